@@ -1,0 +1,12 @@
+# What the library stands on. The installed package includes this file too.
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+find_package(TBB 2021 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SepsetHighway REQUIRED IMPORTED_TARGET libhwy>=1.0)
+pkg_check_modules(SepsetPcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(SepsetUtf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(SepsetXxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)

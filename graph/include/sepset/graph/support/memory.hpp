@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace sepset {
+
+// Aligned for any vector unit. Large blocks get huge pages, which makes them several times
+// cheaper to touch for the first time and to index at random.
+[[nodiscard]] void* allocate_aligned(std::size_t bytes);
+void free_aligned(void* block, std::size_t bytes) noexcept;
+
+template <class T>
+struct BufferAllocator {
+  using value_type = T;
+
+  BufferAllocator() = default;
+  template <class U>
+  explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
+
+  T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
+  void deallocate(T* block, std::size_t n) noexcept { free_aligned(block, n * sizeof(T)); }
+  template <class U>
+  void construct(U* place) {
+    ::new (static_cast<void*>(place)) U;
+  }
+  bool operator==(const BufferAllocator&) const = default;
+};
+
+// An array for bulk numbers. Unlike with std::vector, `Buffer<T>(n)` and `resize(n)` leave the new
+// numbers unset; pass a value to set them.
+template <class T>
+using Buffer = std::vector<T, BufferAllocator<T>>;
+
+// Grows a workspace to at least `size` elements. Its contents are not kept.
+template <class T>
+void make_room(Buffer<T>& workspace, std::size_t size) {
+  if (workspace.size() >= size) return;
+  workspace.clear();
+  workspace.resize(size);
+}
+
+// The most that this process could allocate: the machine's memory, or a lower `ulimit -v`.
+[[nodiscard]] std::size_t memory_limit();
+
+// Throws, stating the size, if `what` needs more than memory_limit().
+void require_memory(double bytes, std::string_view what);
+
+// "1.5 GB".
+[[nodiscard]] std::string format_bytes(double bytes);
+
+}  // namespace sepset
