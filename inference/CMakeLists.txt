@@ -1,0 +1,4 @@
+sepset_add_library(
+  inference src
+  PUBLIC sepset::graph
+  PRIVATE fmt::fmt PkgConfig::SepsetHighway)
