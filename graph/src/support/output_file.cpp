@@ -22,6 +22,12 @@ std::filesystem::path unused_name_beside(const std::filesystem::path& path) {
   return path.parent_path() / fmt::format(".sepset-{:08x}{:08x}.tmp", entropy(), entropy());
 }
 
+// Unlike canonical(), this follows a link to a file that does not exist yet.
+std::filesystem::path behind_links(std::filesystem::path path) {
+  while (is_symlink(path)) path = path.parent_path() / read_symlink(path);
+  return path;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::filesystem::path& path)
@@ -34,7 +40,7 @@ OutputFile::OutputFile(const std::filesystem::path& path)
     descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else if (exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT && path.has_filename()) {
     // A link stays a link: the file that it points to is replaced.
-    destination_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    destination_ = behind_links(std::filesystem::absolute(path));
     open_temporary();
     if (descriptor_ >= 0 && exists) fchmod(descriptor_, existing.st_mode & 0777);
   }
