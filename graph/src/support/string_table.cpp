@@ -57,6 +57,12 @@ StringTable::Id StringTable::intern(std::string_view string) {
     if (size() + 1 >= max_strings || start + string.size() > missing) {
       throw Error("too many distinct strings: one table holds a billion, or 4 GB of text.");
     }
+    Buffer<char> outgrown;  // Kept until `string`, which may lie in it, has been copied.
+    if (start + string.size() > text_.capacity()) {
+      outgrown.swap(text_);
+      text_.resize(2 * start + string.size());
+      std::ranges::copy(outgrown, text_.data());
+    }
     text_.resize(start + string.size());
     std::ranges::copy(string, text_.data() + start);
     starts_.push_back(static_cast<std::uint32_t>(text_.size()));
