@@ -81,6 +81,15 @@ class TextReader::Decoder {
     return status != EILSEQ;
   }
 
+  // Some decoders hold a letter back in case an accent follows.
+  void finish(std::string& text) {
+    std::array<char, 64> held{};
+    char* out = held.data();
+    std::size_t out_left = held.size();
+    iconv(handle_, nullptr, nullptr, &out, &out_left);
+    text.append(held.data(), out);
+  }
+
  private:
   iconv_t handle_;
 };
@@ -116,6 +125,8 @@ bool TextReader::read_more() {
   } else if (!decoder_->decode(undecoded_, pending_) || (count == 0 && !undecoded_.empty())) {
     fail_after(pending_, fmt::format("the text is not valid {}. Name its encoding with --encoding.",
                                      encoding_));
+  } else if (count == 0) {
+    decoder_->finish(pending_);
   }
   return count > 0;
 }
