@@ -31,3 +31,4 @@ endfunction()
 
 sepset_add_tests(graph sepset::graph)
 sepset_add_tests(inference sepset::inference EACH_SIMD_TARGET)
+add_subdirectory(package)
