@@ -43,6 +43,15 @@ void make_room(Buffer<T>& workspace, std::size_t size) {
   workspace.resize(size);
 }
 
+// Asks for the start of an array to be brought into cache; the processor sees to the rest.
+inline void prefetch_range(const void* begin, const void* end) {
+  constexpr std::ptrdiff_t most = 8192;
+  const auto* const bytes = static_cast<const char*>(begin);
+  const std::ptrdiff_t size = static_cast<const char*>(end) - bytes;
+  for (std::ptrdiff_t at = 0; at < size && at < most; at += 64)
+    __builtin_prefetch(bytes + at, 0, 2);
+}
+
 // The most that this process could allocate: the machine's memory, or a lower `ulimit -v`.
 [[nodiscard]] std::size_t memory_limit();
 

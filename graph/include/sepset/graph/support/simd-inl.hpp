@@ -56,6 +56,13 @@ HWY_INLINE V exp_or_zero(V x) {
   return hn::IfThenElseZero(hn::Gt(x, lowest), hn::Exp(Tag<T>(), hn::Max(x, lowest)));
 }
 
+// Moves x toward 0 by `threshold`, and no further.
+template <class V>
+HWY_INLINE V shrink(V x, hn::TFromV<V> threshold) {
+  const hn::DFromV<V> tag;
+  return hn::Sub(x, hn::Min(hn::Max(x, hn::Set(tag, -threshold)), hn::Set(tag, threshold)));
+}
+
 template <std::size_t N>
 using Count = std::integral_constant<std::size_t, N>;
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "sepset/graph/support/thread_pool.hpp"
+#include "sepset/learning/chain_problem.hpp"
+#include "sepset/learning/chain_weights.hpp"
+
+namespace sepset {
+
+// Which pairs get a weight although training never shows them.
+enum class UnseenWeights {
+  none,         // As CRFsuite by default.
+  transitions,  // Every pair of labels.
+  all,          // Also every label with every attribute, as CRF++.
+};
+
+[[nodiscard]] std::string_view name_of(UnseenWeights unseen);
+
+struct AttributeFeatureOptions {
+  UnseenWeights unseen_weights = UnseenWeights::transitions;
+  bool transitions = true;  // Whether pairs of labels have weights of their own.
+};
+
+// The features of a chain model over attributes: which weights exist, and where each stands in the
+// optimiser's vector.
+class AttributeFeatures {
+ public:
+  AttributeFeatures(const Observations& observations, const Labelling& labelling,
+                    const AttributeFeatureOptions& options = {});
+
+  // The number of weights, without the gaps that the optimiser's vector has.
+  [[nodiscard]] std::size_t size() const { return pattern_.labels.size(); }
+
+  // For the observations that the features were made from.
+  [[nodiscard]] FeatureMap compile(const Observations& observations, const ThreadPool& pool) const;
+
+  // The optimiser's vector as rows, without the weights that are 0.
+  [[nodiscard]] ChainWeights unpack(std::span<const double> weights) const;
+
+ private:
+  class Compiler;
+
+  // A dense row's weight for label j is at first + j; a sparse row's k-th is at first + k.
+  struct Placement {
+    std::uint32_t first;
+    std::uint32_t entries : 31;  // 0 if dense.
+    std::uint32_t dense : 1;
+  };
+
+  void find_pattern(const Observations& observations, const Labelling& labelling,
+                    const AttributeFeatureOptions& options, Buffer<float>& uses);
+  void place_rows(const Buffer<float>& uses);
+  // Calls visit(row, index into the pattern, place in the optimiser's vector) for each weight.
+  void for_each_weight(auto visit) const {
+    for (std::size_t row = 0; row < placements_.size(); ++row) {
+      const Placement place = placements_[row];
+      for (std::size_t first = pattern_.starts[row], k = first; k < pattern_.starts[row + 1]; ++k) {
+        visit(row, k, place.first + (place.dense ? pattern_.labels[k] : k - first));
+      }
+    }
+  }
+
+  ChainWeights pattern_;  // Its values are curvature hints.
+  Buffer<Placement> placements_;
+  std::vector<Problem::Band> bands_;
+};
+
+}  // namespace sepset

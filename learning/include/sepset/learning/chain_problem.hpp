@@ -1,0 +1,68 @@
+#pragma once
+
+#include <vector>
+
+#include "sepset/graph/chain.hpp"
+#include "sepset/learning/feature_map.hpp"
+#include "sepset/learning/problem.hpp"
+
+namespace sepset {
+
+// The right answers for a set of sequences.
+struct Labelling {
+  std::size_t num_labels = 0;
+  std::vector<Label> labels;       // Of every position, one sequence after another.
+  std::vector<double> importance;  // Of each sequence; empty if all are 1.
+
+  // Throws unless it fits sequences that start at these positions, none of which is empty.
+  void check(std::span<const std::size_t> starts) const;
+};
+
+// The conditional likelihood of chains.
+//
+// An example's potentials are a row for each position, followed by the transition matrices: the
+// map's shared weights if it has any, and otherwise one matrix for each position but the last.
+class ChainProblem final : public Problem {
+ public:
+  // Sequence i covers the positions from starts[i] to starts[i + 1], and has at least one.
+  ChainProblem(FeatureMap features, std::vector<std::size_t> starts, const Labelling& labelling);
+
+  [[nodiscard]] std::size_t num_weights() const override { return features_.num_weights; }
+  [[nodiscard]] std::size_t num_examples() const override { return starts_.size() - 1; }
+  [[nodiscard]] std::size_t num_potentials(std::size_t example) const override {
+    return features_.num_potentials(example);
+  }
+  [[nodiscard]] double importance(std::size_t example) const override {
+    return importance_.empty() ? 1 : importance_[example];
+  }
+  [[nodiscard]] std::span<const std::uint32_t> observed(std::size_t example) const override {
+    return {&observed_[2 * starts_[example]], 2 * length(example) - 1};
+  }
+  [[nodiscard]] std::span<const Band> bands() const override { return features_.bands; }
+  [[nodiscard]] std::span<const float> curvature_hints() const override {
+    return features_.curvature_hints;
+  }
+  [[nodiscard]] Change measure(std::size_t example, std::span<const float> marginals,
+                               std::span<const float> change) const override;
+  void prefetch(std::size_t example) const override;
+
+ private:
+  template <class Scalar>
+  class ChainEvaluator;
+
+  [[nodiscard]] std::size_t length(std::size_t example) const {
+    return starts_[example + 1] - starts_[example];
+  }
+  [[nodiscard]] std::unique_ptr<Evaluator<float>> make_evaluator(
+      std::type_identity<float> /*scalar*/) const override;
+  [[nodiscard]] std::unique_ptr<Evaluator<double>> make_evaluator(
+      std::type_identity<double> /*scalar*/) const override;
+
+  FeatureMap features_;
+  std::vector<std::size_t> starts_;
+  std::size_t num_labels_;
+  std::vector<double> importance_;
+  Buffer<std::uint32_t> observed_;  // Two places for each position.
+};
+
+}  // namespace sepset

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+namespace sepset {
+
+// One thread's workspace for the three steps of a log-linear model, in which an example's
+// log-potentials are a linear map A of the weights.
+template <class Scalar>
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  // out = A shrink(weights), where shrink moves each weight `threshold` closer to 0.
+  virtual void potentials(std::size_t example, std::span<const Scalar> weights, Scalar threshold,
+                          std::span<Scalar> out) = 0;
+
+  // Returns log Z, and writes its gradient, the marginals, unless `out` is empty.
+  virtual double marginals(std::size_t example, std::span<const Scalar> potentials,
+                           std::span<Scalar> out) = 0;
+
+  // weights += scale A^T values
+  virtual void adjoint(std::size_t example, std::span<const Scalar> values, Scalar scale,
+                       std::span<Scalar> weights) = 0;
+};
+
+// A guess at the Hessian's diagonal for a feature that is observed `count` times, with values whose
+// squares sum to `squares`. Frequent features overlap so much that the root of the count serves
+// better than the count.
+inline float curvature_hint(float count, float squares) {
+  return 0.15F * squares / std::sqrt(std::max(count, 1.0F));
+}
+
+// Labelled examples, as the optimisers see them. The loss is the sum over examples of
+//
+//   importance * (log Z - the sum of the observed potentials).
+class Problem {
+ public:
+  // Neighbouring weights that are used about equally often.
+  struct Band {
+    std::size_t end;  // It begins where the one before ends.
+    double uses;      // Of each weight, in one pass over the examples.
+  };
+
+  // Estimates for a change of an example's marginals, from which a dual step takes its length.
+  struct Change {
+    double divergence;      // The symmetric Kullback-Leibler divergence that it spans.
+    double squared_counts;  // |A^T change|^2, or 0 if there is no good estimate.
+  };
+
+  virtual ~Problem() = default;
+
+  [[nodiscard]] virtual std::size_t num_weights() const = 0;
+  [[nodiscard]] virtual std::size_t num_examples() const = 0;
+  [[nodiscard]] virtual std::size_t num_potentials(std::size_t example) const = 0;
+  [[nodiscard]] virtual double importance(std::size_t example) const = 0;
+  // The potentials that the example's labels select, each as often as it is selected.
+  [[nodiscard]] virtual std::span<const std::uint32_t> observed(std::size_t example) const = 0;
+
+  // Hints, which affect the speed of an optimiser and not its answer.
+  [[nodiscard]] virtual std::span<const Band> bands() const = 0;
+  // A curvature_hint() for each weight.
+  [[nodiscard]] virtual std::span<const float> curvature_hints() const = 0;
+  [[nodiscard]] virtual Change measure(std::size_t example, std::span<const float> marginals,
+                                       std::span<const float> change) const = 0;
+  virtual void prefetch(std::size_t example) const = 0;
+
+  template <class Scalar>
+  [[nodiscard]] std::unique_ptr<Evaluator<Scalar>> evaluator() const {
+    return make_evaluator(std::type_identity<Scalar>());
+  }
+
+ private:
+  [[nodiscard]] virtual std::unique_ptr<Evaluator<float>> make_evaluator(
+      std::type_identity<float>) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Evaluator<double>> make_evaluator(
+      std::type_identity<double>) const = 0;
+};
+
+}  // namespace sepset

@@ -1,0 +1,207 @@
+#include "sepset/graph/support/simd_dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "features/feature_map.cpp"
+#include <hwy/foreach_target.h>
+
+#include "sepset/graph/support/simd-inl.hpp"
+#include "sepset/learning/feature_map.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sepset::HWY_NAMESPACE {
+namespace {
+
+// One example's share of the map. Its pointers are local, so no store can be taken to change them.
+template <bool with_values>
+struct Terms {
+  std::span<const std::uint32_t> row_sizes;
+  std::span<const FeatureMap::Entry> entries;
+  const std::uint32_t* dense;
+  const float* dense_values = nullptr;
+  const float* entry_values = nullptr;
+
+  HWY_INLINE Terms(const FeatureMap& map, std::size_t example) {
+    const FeatureMap::Start start = map.starts[example];
+    const FeatureMap::Start end = map.starts[example + 1];
+    row_sizes = {map.row_sizes.data() + start.row, end.row - start.row};
+    entries = {map.entries.data() + start.entry, end.entry - start.entry};
+    dense = map.dense.data() + start.dense;
+    if (with_values) dense_values = map.dense_values.data() + start.dense;
+    if (with_values) entry_values = map.entry_values.data() + start.entry;
+  }
+
+  [[nodiscard]] HWY_INLINE float dense_value(std::size_t k) const {
+    return with_values ? dense_values[k] : 1;
+  }
+  [[nodiscard]] HWY_INLINE float entry_value(std::size_t k) const {
+    return with_values ? entry_values[k] : 1;
+  }
+};
+
+HWY_INLINE auto with_terms(const FeatureMap& map, std::size_t example, auto kernel) {
+  return map.has_values() ? kernel(Terms<true>(map, example)) : kernel(Terms<false>(map, example));
+}
+
+// `values`, with 0 in the lanes that are gaps when counted from weight `first`.
+template <class V>
+HWY_INLINE V without_gaps(V values, const std::uint16_t* is_weight, std::size_t first) {
+  const hn::DFromV<V> tag;
+  std::uint64_t bits = is_weight[first / 16];
+  if (hn::MaxLanes(tag) < 16) bits >>= first % 16;
+  return hn::IfThenElseZero(hn::LoadMaskBits(tag, reinterpret_cast<std::uint8_t*>(&bits)), values);
+}
+
+template <bool shrinks, class T>
+HWY_INLINE void apply_terms(const FeatureMap& map, const auto terms, const T* weights, T threshold,
+                            T* potentials) {
+  const auto read = [=](auto tag, std::size_t at) HWY_ATTR {
+    const auto weight = hn::LoadU(tag, weights + at);
+    return shrinks ? shrink(weight, threshold) : weight;
+  };
+  T* row = potentials;
+  with_stride<T>(map.stride, [&](auto stride) HWY_ATTR {
+    std::size_t first = 0;
+    for (const std::size_t size : terms.row_sizes) {
+      for_each_block<T>(stride, [&](std::size_t offset, auto vectors) HWY_ATTR {
+        Vec<T> sums[vectors];
+        for (auto& sum : sums) sum = splat<T>(0);
+        for (std::size_t k = first; k < first + size; ++k) {
+          const Vec<T> value = splat<T>(terms.dense_value(k));
+          const std::size_t at = terms.dense[k] + offset;
+          for (std::size_t v = 0; v < vectors; ++v) {
+            sums[v] = hn::MulAdd(value, read(Tag<T>(), at + v * lanes<T>), sums[v]);
+          }
+        }
+        for (std::size_t v = 0; v < vectors; ++v) store(sums[v], row + offset + v * lanes<T>);
+      });
+      first += size;
+      row += stride;
+    }
+  });
+  for (std::size_t j = 0, end = map.shared_weights; j < end; j += lanes<T>) {
+    store(read(Tag<T>(), j), row + j);
+  }
+  for (std::size_t k = 0; k < terms.entries.size(); ++k) {
+    const auto [potential, weight] = terms.entries[k];
+    potentials[potential] +=
+        terms.entry_value(k) * hn::GetLane(read(hn::CappedTag<T, 1>(), weight));
+  }
+}
+
+}  // namespace
+
+template <class T>
+void apply(const FeatureMap& map, std::size_t example, const T* weights, T threshold,
+           T* potentials) {
+  with_terms(map, example, [&](auto terms) HWY_ATTR {
+    threshold > 0 ? apply_terms<true>(map, terms, weights, threshold, potentials)
+                  : apply_terms<false>(map, terms, weights, threshold, potentials);
+  });
+}
+
+template <class T>
+void add_adjoint(const FeatureMap& map, std::size_t example, const T* values, T scale, T* weights) {
+  const std::uint16_t* const is_weight = map.is_weight.data();
+  const auto add = [=](Vec<T> change, T value, std::size_t at) HWY_ATTR {
+    const Vec<T> kept = without_gaps(change, is_weight, at);
+    store(hn::MulAdd(splat(value), kept, load(weights + at)), weights + at);
+  };
+  with_terms(map, example, [=, &map](const auto terms) HWY_ATTR {
+    const T* row = values;
+    with_stride<T>(map.stride, [&](auto stride) HWY_ATTR {
+      std::size_t first = 0;
+      for (const std::size_t size : terms.row_sizes) {
+        for_each_block<T>(stride, [&](std::size_t offset, auto vectors) HWY_ATTR {
+          Vec<T> changes[vectors];
+          for (std::size_t v = 0; v < vectors; ++v) {
+            changes[v] = hn::Mul(splat(scale), load(row + offset + v * lanes<T>));
+          }
+          for (std::size_t k = first; k < first + size; ++k) {
+            const T value = terms.dense_value(k);
+            const std::size_t at = terms.dense[k] + offset;
+            for (std::size_t v = 0; v < vectors; ++v) add(changes[v], value, at + v * lanes<T>);
+          }
+        });
+        first += size;
+        row += stride;
+      }
+    });
+    for (std::size_t j = 0, end = map.shared_weights; j < end; j += lanes<T>) {
+      add(load(row + j), scale, j);
+    }
+    for (std::size_t k = 0; k < terms.entries.size(); ++k) {
+      const auto [potential, weight] = terms.entries[k];
+      weights[weight] += scale * terms.entry_value(k) * values[potential];
+    }
+  });
+}
+
+double squared_adjoint(const FeatureMap& map, std::size_t example, const float* change) {
+  return with_terms(map, example, [&](const auto terms) HWY_ATTR {
+    Vec<float> sums = splat(0.0F);
+    const auto add_squares = [&](const float* row, std::size_t size, float factor) HWY_ATTR {
+      Vec<float> squares = splat(0.0F);
+      for (std::size_t j = 0; j < size; j += lanes<float>) {
+        squares = hn::MulAdd(load(row + j), load(row + j), squares);
+      }
+      sums = hn::MulAdd(squares, splat(factor), sums);
+    };
+    const float* row = change;
+    std::size_t first = 0;
+    for (const std::size_t size : terms.row_sizes) {
+      float norm = terms.dense_values == nullptr ? static_cast<float>(size) : 0;
+      for (std::size_t k = first; k < first + size && terms.dense_values != nullptr; ++k) {
+        norm += terms.dense_value(k) * terms.dense_value(k);
+      }
+      add_squares(row, map.stride, norm);
+      first += size;
+      row += map.stride;
+    }
+    add_squares(row, map.shared_weights, 1);
+    float sum = 0;
+    for (std::size_t k = 0; k < terms.entries.size(); ++k) {
+      const float count = terms.entry_value(k) * change[terms.entries[k].potential];
+      sum += count * count;
+    }
+    return static_cast<double>(sum + lane_sum(sums));
+  });
+}
+
+}  // namespace sepset::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sepset {
+
+template <class T>
+void FeatureMap::apply(std::size_t example, const T* weights, T threshold, T* potentials) const {
+  static const auto kernel = SEPSET_DISPATCH(apply<T>);
+  kernel(*this, example, weights, threshold, potentials);
+}
+
+template <class T>
+void FeatureMap::add_adjoint(std::size_t example, const T* values, T scale, T* weights) const {
+  static const auto kernel = SEPSET_DISPATCH(add_adjoint<T>);
+  kernel(*this, example, values, scale, weights);
+}
+
+double FeatureMap::squared_adjoint(std::size_t example, const float* change) const {
+  static const auto kernel = SEPSET_DISPATCH(squared_adjoint);
+  return kernel(*this, example, change);
+}
+
+void FeatureMap::prefetch(std::size_t example) const {
+  const Start start = starts[example];
+  const Start end = starts[example + 1];
+  prefetch_range(row_sizes.data() + start.row, row_sizes.data() + end.row);
+  prefetch_range(dense.data() + start.dense, dense.data() + end.dense);
+  prefetch_range(entries.data() + start.entry, entries.data() + end.entry);
+}
+
+template void FeatureMap::apply(std::size_t, const float*, float, float*) const;
+template void FeatureMap::apply(std::size_t, const double*, double, double*) const;
+template void FeatureMap::add_adjoint(std::size_t, const float*, float, float*) const;
+template void FeatureMap::add_adjoint(std::size_t, const double*, double, double*) const;
+
+}  // namespace sepset
+#endif

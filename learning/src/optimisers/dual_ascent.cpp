@@ -1,0 +1,118 @@
+// Drives the passes of DualState: acceleration, the stopping rule and the safeguards.
+//
+// Dual ascent slows down as the l2 penalty weakens. So it solves a stiffer problem, with a pull
+// toward a centre, and every two passes the centre moves with momentum (Lin, Mairal and Harchaoui,
+// 2015).
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "optimisers/dual_state.hpp"
+
+namespace sepset {
+namespace {
+
+constexpr std::size_t passes_per_centre = 2;
+
+// About the stiffness 2 l2 + kappa that took the fewest passes on chunking and tagging corpora.
+double kappa_for(Penalty penalty) {
+  const double stiffness = std::max({4 * std::sqrt(penalty.l2), std::min(penalty.l1, 1.0), 0.05});
+  return std::max(stiffness - 2 * penalty.l2, 0.0);
+}
+
+// Nesterov's: it builds up to the value for a strongly convex objective.
+double momentum(std::size_t passes, double l2, double kappa) {
+  const double root = std::sqrt(2 * l2 / (2 * l2 + kappa));
+  const double moves = static_cast<double>(passes) / passes_per_centre;
+  return std::min((1 - root) / (1 + root), (moves - 1) / (moves + 2));
+}
+
+// How far the objective is above its optimum. Half the divergence estimates the duality gap of the
+// stiffer problem, of which the primal side is the lesser part. The pull adds the distance from
+// that problem's optimum to the true one.
+double estimated_distance(const DualState& state, const DualState::Pass& pass, Penalty penalty) {
+  const double curvature = std::max(penalty.l2, 1e-3 * penalty.l1);
+  return pass.divergence / 3 + state.squared_pull() / (4 * curvature);
+}
+
+// Judges the distances, pass by pass.
+class Monitor {
+ public:
+  enum class Verdict { go_on, converged, unsteady, slow, stalled };
+
+  Verdict judge(double distance, double tolerance) {
+    const double previous = std::exchange(latest_, distance);
+    if (distance <= tolerance && previous <= 10 * tolerance) return Verdict::converged;
+    const bool jumped = distance > 10 * best_;
+    best_ = std::min(best_, distance);
+    if (++passes_ % 10 != 0)
+      return jumped && distance > previous ? Verdict::unsteady : Verdict::go_on;
+    const double ratio = best_ / std::exchange(best_before_, best_);
+    stalls_ = ratio > 0.99 ? stalls_ + 1 : 0;
+    if (stalls_ == 5) return Verdict::stalled;
+    return ratio > 0.5 ? Verdict::slow : Verdict::go_on;
+  }
+
+  [[nodiscard]] bool is_stuck() const { return stalls_ > 0; }
+
+ private:
+  double latest_ = std::numeric_limits<double>::infinity();
+  double best_ = latest_;
+  double best_before_ = latest_;  // Ten passes ago.
+  std::size_t passes_ = 0;
+  int stalls_ = 0;
+};
+
+StopReason run_passes(const FitContext& context, DualState& state, double tolerance, bool may_yield,
+                      FitResult& result) {
+  using Verdict = Monitor::Verdict;
+  const FitOptions& options = context.options;
+  Monitor monitor;
+  while (result.iterations < options.max_iterations) {
+    if (state.kappa() > 0 && result.iterations > 0 && result.iterations % passes_per_centre == 0) {
+      state.move_centre(momentum(result.iterations, options.l2, state.kappa()));
+    }
+    const DualState::Pass pass = state.run_pass();
+    ++result.iterations;
+    const double objective = pass.loss + state.penalty();
+    const double distance =
+        estimated_distance(state, pass, options.penalty()) / objective_scale(objective);
+    if (options.on_progress) {
+      options.on_progress({Algorithm::dual, result.iterations, objective, distance,
+                           [&] { return state.weights(); }});
+    }
+    if (getenv("DBG"))
+      fprintf(stderr, "%zu %.4f %.2e %.2e\n", result.iterations, objective, distance,
+              pass.divergence / objective);
+    const Verdict verdict = monitor.judge(distance, tolerance);
+    if (verdict == Verdict::converged) return StopReason::converged;
+    if (verdict == Verdict::stalled || (verdict == Verdict::slow && may_yield))
+      return StopReason::no_progress;
+    if (verdict == Verdict::unsteady || (verdict == Verdict::slow && monitor.is_stuck()))
+      state.take_more_care();
+  }
+  return StopReason::iteration_limit;
+}
+
+}  // namespace
+
+void dual_ascent(const FitContext& context, double tolerance, bool may_yield, FitResult& result) {
+  const Penalty penalty = context.options.penalty();
+  DualState state(context, kappa_for(penalty));
+  result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
+  const double lower_bound = penalty.l2 > 0 ? state.lower_bound() : 0;
+  result.weights = std::move(state).finish();
+  result.algorithm = Algorithm::dual;
+  result.objective = exact_objective(context, result.weights);
+  if (penalty.l2 > 0) result.gap = std::max(result.objective - lower_bound, 0.0);
+
+  // The proved gap closes about as the root of the distance. One far wider shows that the estimate
+  // was misled, which features that act on no single variable can do. Without a proof, a method
+  // that can confirm the result gets the last word.
+  const double widest = 10 * std::sqrt(tolerance) * objective_scale(result.objective);
+  const bool in_doubt = result.gap ? *result.gap > widest : may_yield;
+  if (result.converged() && in_doubt) result.stop_reason = StopReason::no_progress;
+}
+
+}  // namespace sepset

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+
+#include "sepset/learning/fit.hpp"
+
+namespace sepset {
+
+// What every optimiser is given. Each takes up `result` where the one before left it: its weights
+// (all 0 at first) and its count of iterations.
+struct FitContext {
+  const Problem& problem;
+  const FitOptions& options;
+  const ThreadPool& pool;
+};
+
+// What the tolerance is a fraction of. An optimum of 0 could never be neared relatively.
+inline double objective_scale(double objective) { return std::max(objective, 1e-3); }
+
+// Below this, distances drown in the rounding of float.
+inline constexpr double float_tolerance = 3e-6;
+
+// In double precision, whatever found the weights.
+inline double exact_objective(const FitContext& context, std::span<const double> weights) {
+  return Objective<double>(context.problem, context.options.penalty(), context.pool,
+                           context.options.stop)(weights);
+}
+
+// L-BFGS, or OWL-QN if there is an l1 penalty.
+template <class Scalar>
+void quasi_newton(const FitContext& context, double tolerance, FitResult& result);
+
+// Starts afresh, whatever the weights in `result`. If `may_yield`, it stops with no_progress as
+// soon as a quasi-Newton method looks the faster way on.
+void dual_ascent(const FitContext& context, double tolerance, bool may_yield, FitResult& result);
+
+// The memory that dual ascent keeps for the examples.
+[[nodiscard]] double dual_state_bytes(const Problem& problem);
+
+}  // namespace sepset
