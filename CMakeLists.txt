@@ -23,7 +23,7 @@ add_subdirectory(graph)
 add_subdirectory(inference)
 add_subdirectory(learning)
 add_subdirectory(models)
-#sepset_add_umbrella(sepset sepset::models)
+sepset_add_umbrella(sepset sepset::models)
 add_subdirectory(apps)
 
 if(SEPSET_BUILD_TESTS)

@@ -1,0 +1,12 @@
+find_package(CLI11 2.1 CONFIG REQUIRED)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(sepset_cli ${cli_sources})
+sepset_configure(sepset_cli)
+set_target_properties(sepset_cli PROPERTIES OUTPUT_NAME sepset)
+target_compile_definitions(sepset_cli PRIVATE SEPSET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sepset_cli PRIVATE sepset::sepset CLI11::CLI11 fmt::fmt
+                                         nlohmann_json::nlohmann_json)
+# Highway's run-time library is then loaded only by builds that use its assertions.
+target_link_options(sepset_cli PRIVATE LINKER:--as-needed)
+install(TARGETS sepset_cli)

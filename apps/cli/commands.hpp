@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sepset/models/sequence/crf.hpp"
+#include "sepset/models/sequence/tagger.hpp"
+
+// Each command is a struct of its arguments and a function. main.cpp fills the structs.
+namespace sepset::cli {
+
+struct Common {
+  ReadOptions read;
+  bool quiet = false;
+  bool json = false;
+};
+
+struct Train {
+  std::string data;
+  std::string output;
+  std::string template_file;
+  std::string dev;
+  CrfOptions options;
+};
+
+struct Tag {
+  std::string model;
+  std::string data = "-";
+  std::string output = "-";
+  TagOptions options;
+  bool fill = false;
+};
+
+struct Eval {
+  std::string model;
+  std::string data;
+  std::string tagged;
+  TagOptions tag;
+  EvaluationOptions options;
+  bool full_matrix = false;
+};
+
+struct Features {
+  std::string data;
+  std::string template_file;
+  std::string output = "-";
+};
+
+struct Inspect {
+  std::string model;
+  std::optional<std::size_t> top;
+  std::optional<std::string> label;
+  bool all_weights = false;
+  bool show_template = false;
+  std::string explain;
+  std::size_t sequence = 1;
+  std::size_t token = 0;  // From 1; 0 for all.
+  TagOptions tag;
+};
+
+void run(const Train& train, const Common& common);
+void run(const Tag& tag, const Common& common);
+void run(const Eval& eval, const Common& common);
+void run(const Features& features, const Common& common);
+void run(const Inspect& inspect, const Common& common);
+
+// Nothing for an empty path.
+[[nodiscard]] std::optional<FeatureTemplate> load_template(const std::string& path);
+
+// Throws if writing `output` would destroy one of the inputs.
+void protect_inputs(const std::string& output, std::initializer_list<std::string> inputs);
+
+// Passes on what was read from `path`, or throws if it has no tokens.
+[[nodiscard]] Corpus with_tokens(Corpus corpus, const std::string& path);
+
+// To standard output; a failure to write is an error.
+void print(std::string_view text);
+
+}  // namespace sepset::cli

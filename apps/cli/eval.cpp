@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "table.hpp"
+
+namespace sepset::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using std::to_string;
+
+Evaluation score(const Eval& eval, const Common& common) {
+  if (!eval.tagged.empty()) {
+    const Corpus corpus = with_tokens(read_tagged(eval.tagged, common.read), eval.tagged);
+    return evaluate(corpus.labels, corpus.columns[0], corpus.starts, eval.options);
+  }
+  if (eval.data.empty()) throw Error("eval needs a MODEL and DATA, or --tagged FILE.");
+  const SequenceModel model = SequenceModel::load(eval.model);
+  const Corpus corpus =
+      with_tokens(read_corpus(eval.data, common.read, model.needs(true)), eval.data);
+  return evaluate(corpus.labels, predict(model, corpus, eval.tag, common.read.threads),
+                  corpus.starts, eval.options);
+}
+
+std::string mode_of(const Evaluation::Spans& spans) {
+  if (spans.strict_scheme == SpanScheme::none) return "lenient";
+  return fmt::format("strict {}", name_of(spans.strict_scheme));
+}
+
+std::string percent(double fraction) { return fmt::format("{:.2f}", 100 * fraction); }
+
+std::string tally_table(const std::string& heading, const std::vector<Tally>& tallies) {
+  Table table("lr");
+  table.add({heading, "precision", "recall", "F1", "gold", "found", "correct"});
+  for (const Tally& t : tallies) {
+    table.add({t.name, percent(t.precision()), percent(t.recall()), percent(t.f1()),
+               to_string(t.gold), to_string(t.predicted), to_string(t.correct)});
+  }
+  return "\n" + table.text();
+}
+
+std::string confusion_matrix(const Evaluation& scores) {
+  const std::size_t size = scores.labels.size();
+  std::vector rows(size + 1, std::vector<std::string>(size + 1, "."));
+  rows[0][0] = "";
+  for (std::size_t j = 1; j <= size; ++j) {
+    rows[0][j] = to_string(j);
+    rows[j][0] = fmt::format("{:>2} {}", j, scores.labels[j - 1].name);
+  }
+  for (const auto& [gold, predicted, count] : scores.confusion)
+    rows[gold + 1][predicted + 1] = to_string(count);
+  Table table("lr");
+  for (auto& row : rows) table.add(std::move(row));
+  return "\nConfusion matrix: a row for each gold label, a column for each prediction\n" +
+         table.text();
+}
+
+std::string commonest_errors(const Evaluation& scores) {
+  constexpr std::size_t shown = 25;
+  auto errors = scores.confusion;
+  std::erase_if(errors, [](const auto& cell) { return cell.gold == cell.predicted; });
+  std::ranges::stable_sort(errors, std::greater(), &Evaluation::Confusion::count);
+  Table table("llr");
+  table.add({"gold", "predicted", "tokens"});
+  for (const auto& [gold, predicted, count] :
+       std::span(errors).first(std::min(shown, errors.size()))) {
+    table.add({scores.labels[gold].name, scores.labels[predicted].name, to_string(count)});
+  }
+  return "\nCommonest confusions (--matrix shows all)\n" + table.text();
+}
+
+std::string as_text(const Evaluation& scores, bool full_matrix) {
+  constexpr std::size_t widest_matrix = 26;
+  std::string out = fmt::format("Accuracy {}% of {} tokens; {}% of {} sequences wholly right.\n",
+                                percent(scores.accuracy()), scores.tokens.gold,
+                                percent(scores.sequences.recall()), scores.sequences.gold);
+  if (const auto& spans = scores.spans) {
+    out += fmt::format("Spans ({}): precision {}%, recall {}%, F1 {}.\n", mode_of(*spans),
+                       percent(spans->total.precision()), percent(spans->total.recall()),
+                       percent(spans->total.f1()));
+    out += tally_table("span", spans->types);
+  }
+  out += tally_table("label", scores.labels);
+  return out + (full_matrix || scores.labels.size() <= widest_matrix ? confusion_matrix(scores)
+                                                                     : commonest_errors(scores));
+}
+
+Json as_json(const Tally& t) {
+  return {{"precision", t.precision()}, {"recall", t.recall()}, {"f1", t.f1()}, {"gold", t.gold},
+          {"predicted", t.predicted},   {"correct", t.correct}};
+}
+
+Json as_json(const Evaluation& scores) {
+  Json object = {{"tokens", scores.tokens.gold},
+                 {"accuracy", scores.accuracy()},
+                 {"sequences", scores.sequences.gold},
+                 {"sequence_accuracy", scores.sequences.recall()}};
+  if (const auto& spans = scores.spans) {
+    object["mode"] = mode_of(*spans);
+    object.update(as_json(spans->total));
+    for (const Tally& type : spans->types) object["span_types"][type.name] = as_json(type);
+  }
+  for (const Tally& label : scores.labels) object["labels"][label.name] = as_json(label);
+  for (const auto& [gold, predicted, count] : scores.confusion) {
+    object["confusion"][scores.labels[gold].name][scores.labels[predicted].name] = count;
+  }
+  return object;
+}
+
+}  // namespace
+
+void run(const Eval& eval, const Common& common) {
+  const Evaluation scores = score(eval, common);
+  print(common.json ? as_json(scores).dump() + "\n" : as_text(scores, eval.full_matrix));
+}
+
+}  // namespace sepset::cli

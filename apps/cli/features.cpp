@@ -1,0 +1,12 @@
+#include "commands.hpp"
+
+namespace sepset::cli {
+
+void run(const Features& features, const Common& common) {
+  protect_inputs(features.output, {features.data, features.template_file});
+  OutputFile output(features.output);
+  write_features(features.data, load_template(features.template_file), output, common.read);
+  output.commit();
+}
+
+}  // namespace sepset::cli

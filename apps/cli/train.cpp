@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "progress.hpp"
+
+namespace sepset::cli {
+namespace {
+
+// The wrong column for a label gives thousands, and then hours of useless training.
+void check_label_column(const Corpus& corpus, const Train& train, const Common& common) {
+  constexpr std::size_t plausible_labels = 1000;
+  const std::size_t labels = corpus.labels.values.size();
+  if (labels <= plausible_labels || !common.read.label_column.empty() || corpus.columns.empty())
+    return;
+  const std::size_t words = corpus.columns[0].values.size();
+  if (words == 0 || words >= labels) return;
+  throw InputError(
+      train.data, 0,
+      fmt::format("the last column has {} different values and the first only {}, so it "
+                  "may not be the label. Name the label's with --label-column, or use "
+                  "--format crfsuite.",
+                  labels, words));
+}
+
+std::string dev_scores(const FitProgress& progress, const Evaluation& scores) {
+  std::string line = fmt::format("iteration {}  objective {:.6g}  dev accuracy {:.2f}%",
+                                 progress.iteration, progress.objective, 100 * scores.accuracy());
+  if (scores.spans) line += fmt::format("  F1 {:.2f}", 100 * scores.spans->total.f1());
+  return line;
+}
+
+std::string_view explanation_of(StopReason reason) {
+  if (reason == StopReason::converged) return "Converged";
+  if (reason == StopReason::iteration_limit) return "Not converged: reached the iteration limit";
+  return "Not converged: no step made progress";
+}
+
+std::string as_text(const CrfResult& result, double seconds) {
+  const FitSummary& fit = result.summary;
+  return fmt::format(
+      "{} after {} iteration{} ({}) in {:.2f} s.\nObjective {:.9g}{}; {} weights, {} not zero.\n",
+      explanation_of(fit.stop_reason), fit.iterations, fit.iterations == 1 ? "" : "s",
+      name_of(fit.algorithm), seconds, fit.objective,
+      fit.gap ? fmt::format(", at most {:.2g} above the optimum", *fit.gap) : "",
+      result.model.training().weights, result.model.weights().values.size());
+}
+
+std::string as_json(const CrfResult& result, double seconds, const std::optional<Evaluation>& dev) {
+  const FitSummary& fit = result.summary;
+  const TrainingRecord& training = result.model.training();
+  nlohmann::ordered_json object = {{"objective", fit.objective},
+                                   {"gap", nullptr},
+                                   {"weights", training.weights},
+                                   {"active_weights", result.model.weights().values.size()},
+                                   {"iterations", fit.iterations},
+                                   {"converged", fit.converged()},
+                                   {"stop_reason", name_of(fit.stop_reason)},
+                                   {"algorithm", name_of(fit.algorithm)},
+                                   {"seconds", seconds},
+                                   {"sequences", training.sequences},
+                                   {"tokens", training.tokens},
+                                   {"labels", result.model.labels().size()}};
+  if (fit.gap) object["gap"] = *fit.gap;
+  if (dev) object["dev_accuracy"] = dev->accuracy();
+  if (dev && dev->spans) object["dev_f1"] = dev->spans->total.f1();
+  return object.dump() + "\n";
+}
+
+}  // namespace
+
+void run(const Train& train, const Common& common) {
+  Progress progress(common.quiet);
+  CrfOptions options = train.options;
+  options.fit.threads = common.read.threads;
+  options.fit.check();
+  options.fit.on_progress = [&](const FitProgress& state) { progress.update(state, options.fit); };
+  protect_inputs(train.output, {train.data, train.template_file, train.dev});
+  OutputFile output(train.output);
+
+  options.feature_template = load_template(train.template_file);
+  Corpus corpus = with_tokens(
+      read_corpus(train.data, common.read, needs_of(options.feature_template)), train.data);
+  check_label_column(corpus, train, common);
+  progress.say(fmt::format("Read {} sequences, {} tokens and {} labels.", corpus.num_sequences(),
+                           corpus.num_tokens(), corpus.labels.values.size()));
+
+  Corpus dev;
+  std::optional<Evaluation> last_scores;
+  if (!train.dev.empty()) {
+    const CorpusNeeds needs{template_for(corpus, options.feature_template).columns(),
+                            corpus.layout};
+    dev = with_tokens(read_corpus(train.dev, common.read, needs), train.dev);
+    options.dev = &dev;
+    options.on_dev = [&](const FitProgress& state, const Evaluation& scores) {
+      progress.say(dev_scores(state, scores));
+      last_scores = scores;
+    };
+  }
+
+  const CrfResult result = train_crf(std::move(corpus), options);
+  result.model.save(output);
+  const double seconds = progress.seconds();
+  progress.say(fmt::format("Saved {}.", train.output));
+  if (train.output == "-" || train.output == "/dev/stdout")
+    return progress.say(as_text(result, seconds));
+  print(common.json ? as_json(result, seconds, last_scores) : as_text(result, seconds));
+}
+
+}  // namespace sepset::cli

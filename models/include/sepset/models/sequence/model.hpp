@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "sepset/graph/support/output_file.hpp"
+#include "sepset/learning/chain_weights.hpp"
+#include "sepset/models/sequence/corpus_reader.hpp"
+#include "sepset/models/sequence/featurizer.hpp"
+#include "sepset/models/sequence/spans.hpp"
+
+namespace sepset {
+
+// Where a model came from.
+struct TrainingRecord {
+  std::size_t sequences = 0;
+  std::size_t tokens = 0;
+  std::size_t weights = 0;  // Also those that ended at 0, which the model does not keep.
+  double l1 = 0;
+  double l2 = 0;
+  double objective = 0;
+};
+
+// All that is needed to tag. It never changes, so threads may share it.
+class SequenceModel {
+ public:
+  struct Parts {
+    StringTable labels;
+    SpanScheme scheme = SpanScheme::none;
+    ColumnLayout layout;
+    Featurizer featurizer;
+    ChainWeights weights;
+    TrainingRecord training;
+  };
+
+  // Throws unless the parts fit together.
+  explicit SequenceModel(Parts parts);
+
+  // Throws if the file is not a whole, undamaged model.
+  [[nodiscard]] static SequenceModel load(const std::filesystem::path& path);
+  // The file is replaced whole or not at all.
+  void save(const std::filesystem::path& path) const;
+  void save(OutputFile& file) const;
+
+  [[nodiscard]] const StringTable& labels() const { return parts_.labels; }
+  [[nodiscard]] SpanScheme scheme() const { return parts_.scheme; }
+  [[nodiscard]] const ColumnLayout& layout() const { return parts_.layout; }
+  [[nodiscard]] const Featurizer& featurizer() const { return parts_.featurizer; }
+  [[nodiscard]] const ChainWeights& weights() const { return parts_.weights; }
+  [[nodiscard]] const TrainingRecord& training() const { return parts_.training; }
+
+  // For read_corpus(), to read a file for this model.
+  [[nodiscard]] CorpusNeeds needs(bool with_labels) const;
+
+ private:
+  Parts parts_;
+};
+
+}  // namespace sepset

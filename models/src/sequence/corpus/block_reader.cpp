@@ -1,0 +1,117 @@
+#include "corpus/block_reader.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "sepset/graph/support/thread_pool.hpp"
+
+namespace sepset {
+namespace {
+
+std::size_t count_lines(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+// The end of the last blank line that begins at `from` or later, or 0.
+std::size_t end_of_last_sequence(std::string_view text, std::size_t from) {
+  for (std::size_t end = text.size(); end > from;) {
+    std::size_t begin = end - 1;
+    while (begin > 0 && is_blank(text[begin - 1])) --begin;
+    if (begin == 0 || text[begin - 1] == '\n') return end;
+    end = text.rfind('\n', begin - 1) + 1;
+  }
+  return 0;
+}
+
+class BlockCutter {
+ public:
+  // An eager one does not wait for a pipe to fill a block.
+  BlockCutter(const std::filesystem::path& path, const ReadOptions& options, bool eager)
+      : reader_(path, options.encoding), stop_(options.stop), eager_(eager) {}
+
+  // Empty at the end of the file.
+  Text next() {
+    // Enough for a word's features to serve many tokens, and few enough to stay in cache.
+    constexpr std::size_t block_lines = 12000;
+    Text block{std::exchange(rest_, {}), reader_.file().name(), next_line_};
+    std::string& content = block.content;
+    std::size_t cut = 0;
+    while (cut == 0 || (reader_.lines_read() < next_line_ + block_lines && !is_waiting())) {
+      throw_if_cancelled(stop_);
+      const std::size_t searched = content.size();
+      at_end_ = at_end_ || !reader_.append_lines(content);
+      if (at_end_) return block;
+      cut = std::max(cut, end_of_last_sequence(content, searched));
+    }
+    rest_ = content.substr(cut);
+    content.resize(cut);
+    next_line_ = reader_.lines_read() + 1 - count_lines(rest_);
+    return block;
+  }
+
+ private:
+  [[nodiscard]] bool is_waiting() const { return eager_ && reader_.file().is_waiting(); }
+
+  TextReader reader_;
+  std::stop_token stop_;
+  bool eager_;
+  std::string rest_;
+  std::size_t next_line_ = 1;
+  bool at_end_ = false;
+};
+
+Corpus read_whole(const std::filesystem::path& path, const ReadOptions& options,
+                  const CorpusNeeds& needs,
+                  const std::function<void(FileShape&, const Text&)>& assign) {
+  Corpus corpus;
+  const auto append = [&](Block& block) { return [&] { corpus.append(block.corpus); }; };
+  for_each_block(path, options, needs, {assign, append});
+  return corpus;
+}
+
+}  // namespace
+
+std::size_t Block::line_of(std::size_t token) const {
+  return text.first_line + count_lines({text.content.data(), rows[token].data()});
+}
+
+void for_each_block(const std::filesystem::path& path, const ReadOptions& options,
+                    const CorpusNeeds& needs, const BlockSteps& steps) {
+  BlockCutter cutter(path, options, !needs.labels);
+  std::optional<FileShape> shape;
+  ThreadPool(options.threads).pipeline([&]() -> ThreadPool::Job {
+    struct Pending {
+      Block block;
+      std::function<void()> finish;
+    };
+    const auto pending = std::make_shared<Pending>(Pending{{cutter.next()}});
+    Block& block = pending->block;
+    if (block.text.content.empty()) return {};
+    if (!shape && (shape = survey_rows(block.text, options, needs))) {
+      steps.assign_fields(*shape, block.text);
+      shape->header.clear();
+    }
+    if (shape) block.shape = &*shape;
+    const auto work = [pending, &steps] {
+      if (pending->block.shape != nullptr) parse_rows(pending->block);
+      pending->finish = steps.process(pending->block);
+    };
+    return {work, [pending] { pending->finish(); }};
+  });
+}
+
+Corpus read_corpus(const std::filesystem::path& path, const ReadOptions& options,
+                   const CorpusNeeds& needs) {
+  return read_whole(path, options, needs, [&](FileShape& shape, const Text& sample) {
+    assign_fields(shape, sample, options, needs);
+  });
+}
+
+Corpus read_tagged(const std::filesystem::path& path, const ReadOptions& options) {
+  return read_whole(path, options, {}, [&](FileShape& shape, const Text& sample) {
+    assign_tagged_fields(shape, sample, options);
+  });
+}
+
+}  // namespace sepset

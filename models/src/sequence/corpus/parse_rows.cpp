@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "corpus/block_reader.hpp"
+
+namespace sepset {
+namespace {
+
+class RowParser {
+ public:
+  explicit RowParser(Block& block)
+      : shape_(*block.shape), corpus_(block.corpus), rows_(block.rows), lines_(block.text) {
+    corpus_.layout = shape_.layout;
+    for (const auto& source : shape_.sources) {
+      corpus_.columns.resize(std::max(corpus_.columns.size(), source.column + 1));
+    }
+  }
+
+  void parse() {
+    while (lines_.next()) {
+      if (lines_.number() <= shape_.header_line) continue;
+      if (trim(lines_.line()).empty()) {
+        end_sequence();
+      } else if (shape_.format == CorpusFormat::columns) {
+        parse_columns();
+      } else if (shape_.format == CorpusFormat::conllu) {
+        parse_conllu();
+      } else {
+        parse_crfsuite();
+      }
+    }
+    end_sequence();
+  }
+
+ private:
+  [[nodiscard]] std::size_t tokens_so_far() const { return rows_.size() - corpus_.starts.back(); }
+
+  void end_sequence() {
+    if (tokens_so_far() == 0) return;
+    corpus_.starts.push_back(rows_.size());
+    corpus_.importance.push_back(std::exchange(importance_, 1));
+  }
+
+  void require_all_fields() const {
+    if (fields_.size() == shape_.num_fields) return;
+    const bool conllu = shape_.format == CorpusFormat::conllu;
+    throw lines_.error(fmt::format(
+        "this row has {} column{}, but {} have {}{}: {}", fields_.size(),
+        fields_.size() == 1 ? "" : "s", conllu ? "CoNLL-U rows" : "the others", shape_.num_fields,
+        conllu ? ", with tabs between them" : "", in_quotes(lines_.line())));
+  }
+
+  void add_label(std::string_view label) {
+    if (label.empty()) throw lines_.error("the label is empty.");
+    corpus_.labels.push_back(label);
+  }
+
+  void add_token() {
+    for (const auto [field, column] : shape_.sources)
+      corpus_.columns[column].push_back(fields_[field]);
+    if (shape_.reads_labels && shape_.label_field) add_label(fields_[*shape_.label_field]);
+    rows_.push_back(lines_.line());
+  }
+
+  void parse_columns() {
+    shape_.split(lines_.line(), fields_);
+    if (is_document_marker(fields_[0].substr(0, fields_[0].find(' ')))) return end_sequence();
+    if (tokens_so_far() == 0 && is_comment(lines_.line(), fields_, shape_)) return;
+    require_all_fields();
+    add_token();
+  }
+
+  void parse_conllu() {
+    if (trim(lines_.line()).starts_with('#')) return;
+    shape_.split(lines_.line(), fields_);
+    const std::string_view id = fields_[0];
+    // `3-4` is the surface form of the next words, and `8.1` an empty node.
+    const std::size_t mark = id.find_first_of("-.");
+    if (mark != std::string_view::npos && parse_integer(id.substr(0, mark)) &&
+        parse_integer(id.substr(mark + 1))) {
+      return;
+    }
+    require_all_fields();
+    if (parse_integer(id) != static_cast<long long>(tokens_so_far() + 1)) {
+      throw lines_.error(
+          fmt::format("the ID is {} where {} is due. An empty line ends each sentence.",
+                      in_quotes(id), tokens_so_far() + 1));
+    }
+    add_token();
+  }
+
+  // Splits `name:value`, undoing the escapes `\:` and `\\` in the name. The name is valid until the
+  // next call.
+  std::pair<std::string_view, std::optional<std::string_view>> split_attribute(
+      std::string_view field) {
+    name_.clear();
+    std::size_t run = 0;  // Where the text that has not been copied begins.
+    std::size_t at = 0;
+    for (; at < field.size() && field[at] != ':'; ++at) {
+      if (field[at] != '\\' || at + 1 == field.size()) continue;
+      if (field[at + 1] != ':' && field[at + 1] != '\\') continue;
+      name_ += field.substr(run, at - run);
+      run = ++at;
+    }
+    const std::string_view name =
+        run == 0 ? field.substr(0, at) : name_ += field.substr(run, at - run);
+    if (at == field.size()) return {name, std::nullopt};
+    return {name, field.substr(at + 1)};
+  }
+
+  [[nodiscard]] double value_of(std::string_view field, std::string_view text) const {
+    const auto value = parse_real(trim(text));
+    if (value && std::abs(*value) <= NamedAttributes::max_value) return *value;
+    throw lines_.error(fmt::format(
+        "in {}, the value {} is not a number within +-{:.0e}. Write a colon in a name as \\:.",
+        in_quotes(field), in_quotes(text), NamedAttributes::max_value));
+  }
+
+  // A label has no value, so an unescaped colon is part of it.
+  std::string whole_label(std::string_view field) {
+    std::string label;
+    for (std::optional rest = trim(field); rest;) {
+      const auto [name, value] = split_attribute(*rest);
+      label += name;
+      if (value) label += ':';
+      rest = value;
+    }
+    return label;
+  }
+
+  void parse_crfsuite() {
+    split_on('\t', lines_.line(), fields_);
+    if (const std::string_view first = trim(fields_[0]); first.starts_with("@weight:")) {
+      importance_ = value_of(first, first.substr(first.find(':') + 1));
+      if (importance_ < 0) throw lines_.error("a sequence's weight cannot be negative.");
+      return;
+    }
+    if (fields_.size() == 1 && trim(fields_[0]).find(' ') != std::string_view::npos) {
+      if (trim(fields_[0]).starts_with("# ")) return;
+      throw lines_.error(
+          "this row has spaces but no tab; CRFsuite's format has tabs between fields.");
+    }
+    if (shape_.reads_labels) add_label(whole_label(fields_[0]));
+    rows_.push_back(lines_.line());
+    if (!shape_.sources.empty()) return corpus_.columns[0].push_back(trim(fields_.back()));
+    for (const std::string_view field : std::span(fields_).subspan(1)) {
+      if (field.empty()) continue;
+      const auto [name, value] = split_attribute(field);
+      corpus_.attributes.add(name, value ? value_of(field, *value) : 1);
+    }
+    corpus_.attributes.end_token();
+  }
+
+  const FileShape& shape_;
+  Corpus& corpus_;
+  std::vector<std::string_view>& rows_;
+  Lines lines_;
+  Fields fields_;
+  std::string name_;
+  double importance_ = 1;
+};
+
+}  // namespace
+
+void parse_rows(Block& block) { RowParser(block).parse(); }
+
+}  // namespace sepset

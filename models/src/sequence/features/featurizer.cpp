@@ -1,0 +1,99 @@
+#include "sepset/models/sequence/featurizer.hpp"
+
+#include <fmt/core.h>
+
+#include "features/expansion.hpp"
+
+namespace sepset {
+namespace {
+
+// `lookup_in(bodies)` gives the BodyLookup for one family's table.
+Observations expand(auto& featurizer, const Corpus& corpus, const ThreadPool& pool,
+                    auto lookup_in) {
+  if (corpus.num_tokens() == 0) return {.starts = corpus.starts};
+  const TemplatePlan& plan = featurizer.feature_template.plan();
+  Expansion expansion(plan, corpus);
+  pool.for_each(plan.families.size(), [&](std::size_t f) {
+    const auto& family = plan.families[f];
+    auto& dictionary = family.is_edge ? featurizer.edges : featurizer.states;
+    const BodyLookup lookup = lookup_in(dictionary.families[family.index].bodies);
+    for (const std::size_t body : family.bodies) expansion.resolve(body, lookup);
+  });
+
+  const auto collect = [&](bool edges, auto& dictionary, const StringTable& names) {
+    const BodyLookup lookup = lookup_in(dictionary.families.back().bodies);
+    std::vector<StringTable::Id> ready_made(names.size());
+    for (std::size_t id = 0; id < names.size(); ++id) ready_made[id] = lookup(names[id]);
+    return expansion.collect(edges, dictionary, ready_made);
+  };
+  return {corpus.starts, collect(false, featurizer.states, corpus.attributes.names),
+          collect(true, featurizer.edges, corpus.edge_attributes.names)};
+}
+
+}  // namespace
+
+std::size_t AttributeDictionary::size() const {
+  std::size_t total = 0;
+  for (const Family& family : families) total += family.size();
+  return total;
+}
+
+std::string AttributeDictionary::name(std::size_t attribute) const {
+  std::size_t rest = attribute;
+  for (const Family& family : families) {
+    if (rest < family.size()) {
+      const std::size_t prefixes = family.prefixes.size();
+      return std::string(family.prefixes[rest % prefixes]).append(family.bodies[rest / prefixes]);
+    }
+    rest -= family.size();
+  }
+  throw Error(fmt::format("there is no attribute {}: the dictionary has {}.", attribute, size()));
+}
+
+std::optional<std::size_t> AttributeDictionary::find(std::string_view name) const {
+  std::size_t base = 0;
+  for (const Family& family : families) {
+    for (std::size_t k = 0; k < family.prefixes.size(); ++k) {
+      if (!name.starts_with(family.prefixes[k])) continue;
+      const std::size_t body = family.bodies.find(name.substr(family.prefixes[k].size()));
+      if (body != StringTable::missing) return base + body * family.prefixes.size() + k;
+    }
+    base += family.size();
+  }
+  return std::nullopt;
+}
+
+Featurizer::Featurizer(FeatureTemplate rules) : feature_template(std::move(rules)) {
+  for (const auto& family : feature_template.plan().families) {
+    (family.is_edge ? edges : states).families.push_back({family.prefixes});
+  }
+  for (auto* dictionary : {&states, &edges}) dictionary->families.push_back({.prefixes = {""}});
+}
+
+Observations Featurizer::learn(const Corpus& corpus, const ThreadPool& pool) {
+  return expand(*this, corpus, pool, [](StringTable& bodies) {
+    return [&bodies](std::string_view body) { return bodies.intern(body); };
+  });
+}
+
+Observations Featurizer::observe(const Corpus& corpus) const {
+  return expand(*this, corpus, ThreadPool(1), [](const StringTable& bodies) {
+    return [&bodies](std::string_view body) { return bodies.find(body); };
+  });
+}
+
+FeatureTemplate template_for(const Corpus& corpus, const std::optional<FeatureTemplate>& given) {
+  if (given) return *given;
+  std::vector<std::size_t> columns;
+  for (std::size_t c = 0; c < corpus.columns.size(); ++c) {
+    if (!corpus.columns[c].empty()) columns.push_back(c);
+  }
+  return FeatureTemplate::built_in(columns);
+}
+
+CorpusNeeds needs_of(const std::optional<FeatureTemplate>& feature_template) {
+  if (!feature_template) return {};
+  return {.columns = feature_template->columns()};
+}
+
+}  // namespace sepset

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace sepset {
+
+// Appends its result for `text` to `out`. It is safe to call from several threads.
+using TextFunction = std::function<void(std::string_view text, std::string& out)>;
+
+// A function of the template language. Throws if the name or the argument is wrong.
+[[nodiscard]] TextFunction make_text_function(std::string_view name,
+                                              std::optional<std::string_view> argument);
+
+}  // namespace sepset

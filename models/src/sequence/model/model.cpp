@@ -1,0 +1,26 @@
+#include "sepset/models/sequence/model.hpp"
+
+#include <algorithm>
+
+namespace sepset {
+
+SequenceModel::SequenceModel(Parts parts) : parts_(std::move(parts)) {
+  const ChainWeights& weights = parts_.weights;
+  const auto is_input = [&](std::size_t column) {
+    return column < layout().num_columns && column != layout().label_column;
+  };
+  if (weights.num_labels != labels().size() ||
+      weights.num_state_attributes != featurizer().states.size() ||
+      weights.num_edge_attributes != featurizer().edges.size() ||
+      layout().label_column >= layout().num_columns ||
+      !std::ranges::all_of(featurizer().feature_template.columns(), is_input)) {
+    throw Error("the labels, columns, attributes and weights of the model do not fit together.");
+  }
+  weights.check();
+}
+
+CorpusNeeds SequenceModel::needs(bool with_labels) const {
+  return {featurizer().feature_template.columns(), layout(), with_labels};
+}
+
+}  // namespace sepset

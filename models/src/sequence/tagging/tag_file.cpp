@@ -1,0 +1,186 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "corpus/block_reader.hpp"
+#include "sepset/models/sequence/tagger.hpp"
+
+namespace sepset {
+namespace {
+
+// Six decimals. Marginals are most of what is written, and this is far faster than formatting them.
+void append_probability(double probability, std::string& out) {
+  std::array<char, 8> digits{};
+  const auto millionths = std::lrint(std::min(probability, 1.0) * 1e6);
+  std::to_chars(digits.begin(), digits.end(), 10'000'000 + millionths);
+  digits[0] = digits[1];
+  digits[1] = '.';
+  out.append(digits.data(), digits.size());
+}
+
+// Writes the answers for one block.
+class BlockWriter {
+ public:
+  BlockWriter(const SequenceModel& model, const Block& block, const TagOptions& options,
+              TagOutput output)
+      : labels_(model.labels()),
+        block_(block),
+        output_(output),
+        with_spans_(options.spans),
+        copied_(block.text.content.data()) {}
+
+  void add(std::size_t sequence, const Tagging& tagging) {
+    first_ = block_.corpus.starts[sequence];
+    if (output_ == TagOutput::json_lines) return add_json(tagging);
+
+    copy_up_to(block_.rows[first_].data());
+    for (const ScoredSpan& span : tagging.spans) {
+      out_ += fmt::format("# span = {} {} {} {:.6f} {}\n", span.begin + 1, span.end,
+                          span.type.empty() ? "_" : span.type, span.confidence, text_of(span));
+    }
+    if (tagging.best_paths.empty()) return add_rows(tagging.labels, tagging.marginals);
+    for (std::size_t rank = 0; rank < tagging.best_paths.size(); ++rank) {
+      const ScoredPath& path = tagging.best_paths[rank];
+      if (rank > 0) out_ += "\n\n";
+      out_ += fmt::format("# rank = {} probability = {:.6g}\n", rank + 1, path.probability);
+      copied_ = block_.rows[first_].data();
+      add_rows(path.labels, tagging.marginals);
+    }
+  }
+
+  std::string finish() && {
+    const std::string& content = block_.text.content;
+    if (output_ != TagOutput::json_lines) copy_up_to(content.data() + content.size());
+    return std::move(out_);
+  }
+
+ private:
+  void copy_up_to(const char* end) { out_.append(std::exchange(copied_, end), end); }
+
+  void add_rows(const Path& path, const std::vector<double>& marginals) {
+    const FileShape& shape = *block_.shape;
+    const char separator = shape.has_tabs || shape.num_fields == 1 ? '\t' : ' ';
+    for (std::size_t t = 0; t < path.size(); ++t) {
+      const std::string_view row = block_.rows[first_ + t];
+      const std::string_view content = trim(row);
+      const char* end = content.data() + content.size();
+      if (shape.only_tabs && shape.num_fields > 0 && content.size() < row.size()) {
+        shape.split(row, fields_);  // Its last fields may be empty.
+        end = fields_.back().data() + fields_.back().size();
+      }
+      if (output_ == TagOutput::fill && shape.label_field) {
+        shape.split(row, fields_);
+        const std::string_view old_label = fields_[*shape.label_field];
+        copy_up_to(old_label.data());
+        out_ += labels_[path[t]];
+        copied_ += old_label.size();
+        copy_up_to(std::max(end, copied_));
+      } else {
+        copy_up_to(end);
+        (out_ += separator) += labels_[path[t]];
+      }
+      for (std::size_t j = 0; j < labels_.size() && !marginals.empty(); ++j) {
+        ((out_ += separator) += labels_[j]) += '/';
+        append_probability(marginals[t * labels_.size() + j], out_);
+      }
+      copied_ = row.data() + row.size();
+    }
+  }
+
+  // Empty if the rows have no column of words.
+  std::string_view word(std::size_t t) {
+    const FileShape& shape = *block_.shape;
+    if (shape.format == CorpusFormat::crfsuite) return {};
+    shape.split(block_.rows[first_ + t], fields_);
+    return fields_[shape.format == CorpusFormat::conllu || shape.label_field == 0U ? 1 : 0];
+  }
+
+  std::string text_of(const ScoredSpan& span) {
+    std::string text;
+    for (std::size_t t = span.begin; t < span.end; ++t)
+      (text += text.empty() ? "" : " ") += word(t);
+    return text;
+  }
+
+  using Json = nlohmann::ordered_json;
+
+  [[nodiscard]] Json names(const Path& path) const {
+    Json list = Json::array();
+    for (const Label label : path) list.push_back(labels_[label]);
+    return list;
+  }
+
+  void add_json(const Tagging& tagging) {
+    Json object;
+    for (std::size_t t = 0;
+         t < tagging.labels.size() && block_.shape->format != CorpusFormat::crfsuite; ++t) {
+      object["tokens"].push_back(word(t));
+    }
+    object["labels"] = names(tagging.labels);
+    for (std::size_t at = 0; at < tagging.marginals.size(); at += labels_.size()) {
+      // Appended directly, as looking each label up first would take quadratic time.
+      Json::object_t row;
+      for (std::size_t j = 0; j < labels_.size(); ++j)
+        row.emplace_back(labels_[j], tagging.marginals[at + j]);
+      object["marginals"].push_back(std::move(row));
+    }
+    for (const ScoredPath& path : tagging.best_paths) {
+      object["nbest"].push_back(
+          {{"labels", names(path.labels)}, {"probability", path.probability}});
+    }
+    if (with_spans_) object["spans"] = Json::array();
+    for (const ScoredSpan& span : tagging.spans) {
+      object["spans"].push_back({{"begin", span.begin},
+                                 {"end", span.end},
+                                 {"type", span.type},
+                                 {"text", text_of(span)},
+                                 {"confidence", span.confidence}});
+    }
+    (out_ += object.dump()) += '\n';
+  }
+
+  const StringTable& labels_;
+  const Block& block_;
+  TagOutput output_;
+  bool with_spans_;
+  const char* copied_;     // How far the block's text has been dealt with.
+  std::size_t first_ = 0;  // The first token of the current sequence.
+  Fields fields_;
+  std::string out_;
+};
+
+std::string tag_block(const SequenceModel& model, const Block& block, const TagOptions& options,
+                      TagOutput output) {
+  if (block.shape == nullptr && block.text.content.find_first_not_of(" \t\n") == std::string::npos)
+    return {};
+  const Observations observations = model.featurizer().observe(block.corpus);
+  Tagger tagger(model, options);
+  BlockWriter writer(model, block, options, output);
+  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+    try {
+      writer.add(s, tagger.tag(observations, s));
+    } catch (const Impossible&) {
+      throw InputError(block.text.file, block.line_of(block.corpus.starts[s]),
+                       "the model's labels cannot make well-formed spans of this sequence. "
+                       "--unconstrained allows any.");
+    }
+  }
+  return std::move(writer).finish();
+}
+
+}  // namespace
+
+void tag_file(const SequenceModel& model, const std::filesystem::path& path, OutputFile& out,
+              const TagOptions& options, const ReadOptions& read, TagOutput output) {
+  const CorpusNeeds needs = model.needs(false);
+  const auto assign = [&](FileShape& shape, const Text& sample) {
+    assign_fields(shape, sample, read, needs);
+  };
+  const auto process = [&](Block& block) {
+    return [&out, text = tag_block(model, block, options, output)] { out.write(text); };
+  };
+  for_each_block(path, read, needs, {assign, process});
+}
+
+}  // namespace sepset
