@@ -55,7 +55,7 @@ std::string weight_table(std::string_view heading, const std::vector<Weight>& we
 void print_overview(const SequenceModel& model, const Inspect& inspect, bool json) {
   const auto strongest = strongest_weights(model, inspect.top.value_or(20), inspect.label);
   const TrainingRecord& training = model.training();
-  const std::size_t active = model.weights().values.size();
+  const std::size_t active = model.weights().num_active();
   std::vector<std::string_view> labels;
   for (std::size_t j = 0; j < model.labels().size(); ++j) labels.push_back(model.labels()[j]);
   if (!json) {

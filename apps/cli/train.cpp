@@ -44,7 +44,7 @@ std::string as_text(const CrfResult& result, double seconds) {
       explanation_of(fit.stop_reason), fit.iterations, fit.iterations == 1 ? "" : "s",
       name_of(fit.algorithm), seconds, fit.objective,
       fit.gap ? fmt::format(", at most {:.2g} above the optimum", *fit.gap) : "",
-      result.model.training().weights, result.model.weights().values.size());
+      result.model.training().weights, result.model.weights().num_active());
 }
 
 std::string as_json(const CrfResult& result, double seconds, const std::optional<Evaluation>& dev) {
@@ -53,7 +53,7 @@ std::string as_json(const CrfResult& result, double seconds, const std::optional
   nlohmann::ordered_json object = {{"objective", fit.objective},
                                    {"gap", nullptr},
                                    {"weights", training.weights},
-                                   {"active_weights", result.model.weights().values.size()},
+                                   {"active_weights", result.model.weights().num_active()},
                                    {"iterations", fit.iterations},
                                    {"converged", fit.converged()},
                                    {"stop_reason", name_of(fit.stop_reason)},

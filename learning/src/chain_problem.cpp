@@ -109,10 +109,11 @@ Problem::Change ChainProblem::measure(std::size_t example, std::span<const float
       length(example) > longest_estimated ? 0 : features_.squared_adjoint(example, change.data())};
 }
 
-void ChainProblem::prefetch(std::size_t example) const {
-  features_.prefetch(example);
-  const auto selected = observed(example);
+void ChainProblem::prefetch(std::size_t next, std::size_t after_next, const float* weights) const {
+  features_.prefetch(next, after_next, weights);
+  const auto selected = observed(next);
   prefetch_range(selected.data(), selected.data() + selected.size());
+  __builtin_prefetch(&starts_[after_next]);
 }
 
 std::unique_ptr<Evaluator<float>> ChainProblem::make_evaluator(

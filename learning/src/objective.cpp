@@ -27,8 +27,7 @@ template <class T>
 Objective<T>::Objective(const Problem& problem, Penalty penalty, const ThreadPool& pool,
                         std::stop_token stop)
     : problem_(&problem), penalty_(penalty), pool_(&pool), stop_(std::move(stop)) {
-  std::size_t total = 0;
-  for (std::size_t e = 0; e < problem.num_examples(); ++e) total += problem.num_potentials(e);
+  const std::size_t total = total_potentials(problem);
   // A share must be worth a thread's start and a gradient of its own.
   const std::size_t smallest_share = 20000 + problem.num_weights() / 4;
   const std::size_t count = std::clamp<std::size_t>(total / smallest_share, 1, pool.size());

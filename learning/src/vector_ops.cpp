@@ -48,9 +48,26 @@ void add_scaled(T scale, const T* x, T* y, std::size_t size) {
   }
 }
 
-void subtract(const float* a, const float* b, float* out, std::size_t size) {
-  for (std::size_t j = 0; j < size; j += lanes<float>)
-    store(hn::Sub(load(a + j), load(b + j)), out + j);
+void subtract_packed(const float* a, const float* packed, Problem::Rows rows,
+                     std::span<float> out) {
+  for (std::size_t j = 0; j < rows.stride; j += lanes<float>) {
+    const auto is_used = hn::FirstN(Tag<float>(), rows.size - std::min(j, rows.size));
+    for (std::size_t at = j, from = j; at < out.size(); at += rows.stride, from += rows.size) {
+      store(hn::IfThenElseZero(is_used, hn::Sub(load(a + at), load(packed + from))), &out[at]);
+    }
+  }
+}
+
+// Each row's padding is overwritten by the next row.
+void pack_sum(std::span<const float> a, float scale, const float* b, Problem::Rows rows,
+              float* packed) {
+  with_stride<float>(rows.stride, [=](auto stride) HWY_ATTR {
+    for (std::size_t at = 0, to = 0; at < a.size(); at += stride, to += rows.size) {
+      for (std::size_t j = 0; j < stride; j += lanes<float>) {
+        store(hn::MulAdd(splat(scale), load(b + at + j), load(&a[at + j])), packed + to + j);
+      }
+    }
+  });
 }
 
 // A float's bits, read as an integer, are 2^23 times its base-2 logarithm, give or take 9 % of 1.
@@ -89,9 +106,16 @@ double soft_divergence(const float* p, const float* change, std::size_t size) {
   return kernel(p, change, size);
 }
 
-void subtract(const float* a, const float* b, float* out, std::size_t size) {
-  static const auto kernel = SEPSET_DISPATCH(subtract);
-  kernel(a, b, out, size);
+void subtract_packed(const float* a, const float* packed, Problem::Rows rows,
+                     std::span<float> out) {
+  static const auto kernel = SEPSET_DISPATCH(subtract_packed);
+  kernel(a, packed, rows, out);
+}
+
+void pack_sum(std::span<const float> a, float scale, const float* b, Problem::Rows rows,
+              float* packed) {
+  static const auto kernel = SEPSET_DISPATCH(pack_sum);
+  kernel(a, scale, b, rows, packed);
 }
 
 template double dot(const float*, const float*, std::size_t);

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstddef>
+#include <span>
+
+#include "sepset/learning/problem.hpp"
 
 // The loops over long vectors that the optimisers spend their time in. Sizes are padded() ones.
 namespace sepset {
@@ -12,8 +14,14 @@ template <class T>
 template <class T>
 void add_scaled(T scale, const T* x, T* y, std::size_t size);
 
-// out = a - b
-void subtract(const float* a, const float* b, float* out, std::size_t size);
+// Packed rows lack the padding, but have room for one padded row after the last.
+
+// out = a - packed
+void subtract_packed(const float* a, const float* packed, Problem::Rows rows, std::span<float> out);
+
+// packed = a + scale b
+void pack_sum(std::span<const float> a, float scale, const float* b, Problem::Rows rows,
+              float* packed);
 
 // About Sum change * (log(p + 0.001) - log(p - change + 0.001)): the symmetric Kullback-Leibler
 // divergence, softened so that it stays finite at a corner of the simplex.

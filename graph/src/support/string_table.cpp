@@ -71,6 +71,25 @@ StringTable::Id StringTable::intern(std::string_view string) {
   return (slot & id_mask()) - 1;
 }
 
+void StringTable::prefetch(std::span<const std::string_view> strings) const {
+  if (slots_.empty()) return;
+  std::array<std::uint64_t, 64> storage{};
+  const auto places = std::span(storage).first(std::min(strings.size(), storage.size()));
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    places[k] = hash_of(strings[k]);
+    __builtin_prefetch(&slots_[places[k] & id_mask()]);
+  }
+  for (std::uint64_t& place : places) {
+    // The string is most often in its first slot, or else in the next.
+    const std::uint32_t first = slots_[place & id_mask()];
+    const std::uint32_t second = slots_[(place + 1) & id_mask()];
+    const std::uint32_t slot = (first & ~id_mask()) == check_bits(place) ? first : second;
+    place = std::max(slot & id_mask(), 1U) - 1;
+    __builtin_prefetch(&starts_[place]);
+  }
+  for (const std::uint64_t id : places) __builtin_prefetch(text_.data() + starts_[id]);
+}
+
 void StringTable::rebuild_slots(std::size_t capacity) {
   slots_.assign(std::bit_ceil(std::max<std::size_t>(2 * capacity, 16)), 0);
   const std::uint32_t mask = id_mask();

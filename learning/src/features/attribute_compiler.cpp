@@ -44,6 +44,7 @@ class AttributeFeatures::Compiler {
           const Placement place = placements_[row];
           *dense = {place.first, potential, value};
           *sparse = {static_cast<std::uint32_t>(row), potential, value};
+          __builtin_prefetch(&pattern_.starts[row]);
           dense += place.dense;
           sparse += place.entries > 0 ? 1 : 0;
         },
@@ -109,10 +110,12 @@ FeatureMap AttributeFeatures::compile(const Observations& observations,
   map.bands = bands_;
   map.is_weight.resize(map.num_weights / 16 + 1);
   map.curvature_hints.assign(map.num_weights, 0);
-  for_each_weight([&](std::size_t /*row*/, std::size_t k, std::size_t place) {
-    map.is_weight[place / 16] |= static_cast<std::uint16_t>(1U << place % 16);
-    map.curvature_hints[place] = pattern_.values[k];
-  });
+  for (std::size_t row = 0; row < placements_.size(); ++row) {
+    for_each_weight(row, [&](std::size_t /*label*/, std::size_t place) {
+      map.is_weight[place / 16] |= static_cast<std::uint16_t>(1U << place % 16);
+      map.curvature_hints[place] = hints_[row];
+    });
+  }
 
   const std::size_t sequences = observations.num_sequences();
   map.starts.resize(sequences + 1);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -22,65 +23,61 @@ void require_countable(double count, std::string_view what) {
                           count, what, format_bytes(count * sizeof(float)), limit));
 }
 
-// A feature that training shows: a row of weights with a label.
-struct SeenPair {
-  std::uint32_t row;
-  Label label;
-  float count;
-  float squares;
+// The features that training shows, and how much each row is used.
+struct Census {
+  struct Row {
+    std::uint64_t labels = 0;  // A bit for each label of the current window.
+    float uses = 0;
+    float squares = 0;
+  };
+  struct Pair {
+    std::uint32_t row;
+    std::uint16_t label;
+  };
+
+  Buffer<Row> rows;
+  Buffer<Pair> pairs;  // Each row's are in order of label.
 };
 
-struct Position {
-  std::size_t index;
-  bool starts_sequence;
-};
-
-std::vector<std::vector<Position>> positions_by_label(const Observations& observations,
-                                                      const Labelling& labelling) {
-  std::vector<std::vector<Position>> positions(labelling.num_labels);
-  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
-    for (std::size_t t = observations.starts[s]; t < observations.starts[s + 1]; ++t) {
-      positions[labelling.labels[t]].push_back({t, t == observations.starts[s]});
-    }
-  }
-  return positions;
-}
-
-// In order of label. Going label by label, a row needs to remember only its latest pair.
-Buffer<SeenPair> seen_pairs(const Observations& observations, const Labelling& labelling,
-                            const ChainWeights& shape, bool transitions) {
-  Buffer<SeenPair> pairs;
-  pairs.reserve(shape.state_row(shape.num_state_attributes) * 3 / 2);
-  Buffer<std::uint32_t> latest(shape.num_rows(), 0);  // 1 + its index in `pairs`.
-  Label label = 0;
-  for (const auto& positions : positions_by_label(observations, labelling)) {
-    const std::size_t earlier = pairs.size();
-    const auto see = [&](std::size_t row, float value) {
-      if (latest[row] <= earlier) {
-        pairs.push_back({static_cast<std::uint32_t>(row), label, 0, 0});
-        latest[row] = static_cast<std::uint32_t>(pairs.size());
+// Takes the labels 64 at a time, so that a row's set of them is one word.
+Census take_census(const Observations& observations, const Labelling& labelling,
+                   const ChainWeights& shape, bool transitions) {
+  Census census{Buffer<Census::Row>(shape.num_rows())};
+  census.pairs.reserve(shape.state_row(shape.num_state_attributes) * 3 / 2);
+  for (Label window = 0; window < shape.num_labels; window += 64) {
+    for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+      for (std::size_t t = observations.starts[s]; t < observations.starts[s + 1]; ++t) {
+        const Label bit = labelling.labels[t] - window;
+        if (bit >= 64) continue;
+        const auto see = [rows = census.rows.data(), bit](std::size_t row, float value) {
+          rows[row].labels |= std::uint64_t{1} << bit;
+          rows[row].uses += 1;
+          rows[row].squares += value * value;
+        };
+        observations.states.for_each(t, [&](auto id, float x) { see(shape.state_row(id), x); });
+        if (t == observations.starts[s]) continue;
+        const Label from = labelling.labels[t - 1];
+        if (transitions) see(ChainWeights::transition_row(from), 1);
+        observations.edges.for_each(t, [&](auto id, float x) { see(shape.edge_row(id, from), x); });
       }
-      pairs[latest[row] - 1].count += 1;
-      pairs[latest[row] - 1].squares += value * value;
-    };
-    for (const auto [t, starts_sequence] : positions) {
-      observations.states.for_each(t, [&](auto id, float x) { see(shape.state_row(id), x); });
-      if (starts_sequence) continue;
-      const Label from = labelling.labels[t - 1];
-      if (transitions) see(ChainWeights::transition_row(from), 1);
-      observations.edges.for_each(t, [&](auto id, float x) { see(shape.edge_row(id, from), x); });
     }
-    require_countable(static_cast<double>(pairs.size()), "weights");
-    ++label;
+    for (std::uint32_t row = 0; row < census.rows.size(); ++row) {
+      for (std::uint64_t& bits = census.rows[row].labels; bits != 0; bits &= bits - 1) {
+        census.pairs.push_back({row, static_cast<std::uint16_t>(window + std::countr_zero(bits))});
+      }
+    }
   }
-  return pairs;
+  return census;
 }
 
 // An edge attribute brings all its rows into play, whatever the previous label.
-void share_among_edge_rows(const ChainWeights& shape, Buffer<float>& totals) {
+void share_among_edge_rows(const ChainWeights& shape, Census& census) {
   for (std::size_t attribute = 0; attribute < shape.num_edge_attributes; ++attribute) {
-    const std::span rows(&totals[shape.edge_row(attribute, 0)], shape.num_labels);
-    std::ranges::fill(rows, std::reduce(rows.begin(), rows.end()));
+    const std::span rows(&census.rows[shape.edge_row(attribute, 0)], shape.num_labels);
+    Census::Row total;
+    for (const Census::Row& row : rows)
+      total = {0, total.uses + row.uses, total.squares + row.squares};
+    std::ranges::fill(rows, total);
   }
 }
 
@@ -110,17 +107,18 @@ void AttributeFeatures::find_pattern(const Observations& observations, const Lab
                                      const AttributeFeatureOptions& options, Buffer<float>& uses) {
   const std::size_t labels = pattern_.num_labels;
   const std::size_t rows = pattern_.num_rows();
-  const auto pairs = seen_pairs(observations, labelling, pattern_, options.transitions);
+  Census census = take_census(observations, labelling, pattern_, options.transitions);
+  share_among_edge_rows(pattern_, census);
+  require_countable(static_cast<double>(census.pairs.size()), "weights");
   auto& starts = pattern_.starts;
   starts.assign(rows + 1, 0);
-  Buffer<float> squares(rows, 0);
-  for (const SeenPair& pair : pairs) {
-    ++starts[pair.row];
-    uses[pair.row] += pair.count;
-    squares[pair.row] += pair.squares;
+  for (const Census::Pair pair : census.pairs) ++starts[pair.row];
+  hints_.resize(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto seen_labels = static_cast<float>(std::max(starts[row], 1U));
+    uses[row] = census.rows[row].uses;
+    hints_[row] = curvature_hint(uses[row] / seen_labels, census.rows[row].squares / seen_labels);
   }
-  share_among_edge_rows(pattern_, uses);
-  share_among_edge_rows(pattern_, squares);
 
   const auto is_full = [&](std::size_t row) {
     if (row < labels) return options.transitions && options.unseen_weights != UnseenWeights::none;
@@ -134,26 +132,16 @@ void AttributeFeatures::find_pattern(const Observations& observations, const Lab
   require_countable(total, "weights");
   require_memory(24 * total, fmt::format("a model of {:.3g} weights", total));
 
-  // An unseen pair counts as seen once, which gives it its attribute's scale.
-  const auto hint_for_one = [&](std::size_t row) {
-    return curvature_hint(1, squares[row] / std::max(uses[row], 1.0F));
-  };
   // Rows are filled from their ends, which leaves `starts` at their beginnings.
   std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
   pattern_.labels.resize(starts.back());
-  pattern_.values.resize(starts.back());
+  for (auto pair = census.pairs.rbegin(); pair != census.pairs.rend(); ++pair) {
+    if (!is_full(pair->row)) pattern_.labels[--starts[pair->row]] = pair->label;
+  }
   for (std::size_t row = 0; row < rows; ++row) {
     if (!is_full(row)) continue;
     starts[row] -= static_cast<std::uint32_t>(labels);
     std::iota(&pattern_.labels[starts[row]], &pattern_.labels[starts[row]] + labels, 0);
-    std::fill_n(&pattern_.values[starts[row]], labels, hint_for_one(row));
-  }
-  for (auto pair = pairs.rbegin(); pair != pairs.rend(); ++pair) {
-    const std::size_t k =
-        is_full(pair->row) ? starts[pair->row] + pair->label : --starts[pair->row];
-    pattern_.labels[k] = static_cast<std::uint16_t>(pair->label);
-    pattern_.values[k] =
-        std::max(curvature_hint(pair->count, pair->squares), hint_for_one(pair->row));
   }
 }
 
@@ -163,13 +151,11 @@ void AttributeFeatures::place_rows(const Buffer<float>& uses) {
   constexpr int num_bands = 32;
   const std::size_t labels = pattern_.num_labels;
   const std::size_t stride = padded(labels);
-  static const float K1 = getenv("K1") ? atof(getenv("K1")) : 1;
-  static const size_t K2 = getenv("K2") ? atoi(getenv("K2")) : 2;
   const auto is_dense = [&](std::size_t row) {
     const std::size_t size = pattern_.row_size(row);
     // Otherwise the gaps would take more memory than the entries that they save.
     const bool pays =
-        size > K2 && static_cast<float>(size - 1) * uses[row] >= K1 * static_cast<float>(stride);
+        size > 2 && static_cast<float>(size - 1) * uses[row] >= static_cast<float>(stride);
     return row < labels || 2 * size > stride || pays;
   };
   const auto group = [&](std::size_t row) {
@@ -206,17 +192,31 @@ void AttributeFeatures::place_rows(const Buffer<float>& uses) {
 ChainWeights AttributeFeatures::unpack(std::span<const double> weights) const {
   ChainWeights rows{pattern_.num_labels, pattern_.num_state_attributes,
                     pattern_.num_edge_attributes};
+  const std::size_t labels = rows.num_labels;
   rows.starts.assign(pattern_.starts.size(), 0);
-  rows.labels.reserve(size());
-  rows.values.reserve(size());
-  for_each_weight([&](std::size_t row, std::size_t k, std::size_t place) {
-    const auto weight = static_cast<float>(weights[place]);
-    if (weight == 0) return;
-    ++rows.starts[row + 1];
-    rows.labels.push_back(pattern_.labels[k]);
-    rows.values.push_back(weight);
-  });
-  std::inclusive_scan(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
+  rows.labels.reserve(2 * size());
+  rows.values.reserve(2 * size());
+  const auto add = [&](std::size_t label, double weight) {
+    rows.labels.push_back(static_cast<std::uint16_t>(label));
+    rows.values.push_back(static_cast<float>(weight));
+  };
+  const auto is_active = [](double weight) { return static_cast<float>(weight) != 0; };
+  // A busy row that is not nearly empty is kept whole, for the tagger's vector instructions.
+  const auto is_worth_filling = [&](std::span<const double> row) {
+    const auto active = static_cast<std::size_t>(std::ranges::count_if(row, is_active));
+    return active > 3 && 8 * active >= labels;
+  };
+  for (std::size_t row = 0; row < placements_.size(); ++row) {
+    const Placement place = placements_[row];
+    if (place.dense && is_worth_filling(weights.subspan(place.first, labels))) {
+      for (std::size_t j = 0; j < labels; ++j) add(j, weights[place.first + j]);
+    } else {
+      for_each_weight(row, [&](std::size_t label, std::size_t at) {
+        if (is_active(weights[at])) add(label, weights[at]);
+      });
+    }
+    rows.starts[row + 1] = static_cast<std::uint32_t>(rows.values.size());
+  }
   return rows;
 }
 

@@ -13,11 +13,16 @@ double knob(const char* name, double fallback) {
   return getenv(name) ? atof(getenv(name)) : fallback;
 }
 
+std::size_t packed_size(const Problem& problem, std::size_t example) {
+  const auto [size, stride] = problem.rows();
+  return problem.num_potentials(example) / stride * size + stride - size;
+}
+
 }  // namespace
 
 double dual_state_bytes(const Problem& problem) {
   std::size_t total = 0;
-  for (std::size_t e = 0; e < problem.num_examples(); ++e) total += problem.num_potentials(e);
+  for (std::size_t e = 0; e < problem.num_examples(); ++e) total += packed_size(problem, e);
   return static_cast<double>(total * sizeof(float));
 }
 
@@ -35,8 +40,8 @@ DualState::DualState(const FitContext& context, double kappa)
   require_memory(dual_state_bytes(problem), "dual ascent");
   std::size_t size = 0;
   for (std::size_t e = 0; e < order_.size(); ++e) {
-    size += examples_.emplace_back(Example{size, problem.num_potentials(e), problem.importance(e)})
-                .size;
+    size +=
+        examples_.emplace_back(Example{size, packed_size(problem, e), problem.importance(e)}).size;
   }
   marginals_.resize(size);
   std::iota(order_.begin(), order_.end(), 0);
@@ -80,21 +85,23 @@ void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
   const Problem& problem = context_.problem;
   Example& record = examples_[example];
   const double importance = record.importance;
-  const std::size_t size = record.size;
-  const std::span own(&marginals_[record.start], size);
-  if (is_first_pass_) {
-    std::ranges::fill(own, 0);
-    for (const std::uint32_t selected : problem.observed(example)) own[selected] += 1;
-  }
+  float* const own = &marginals_[record.start];
 
+  prefetch_range(own, own + record.size);
   ExampleVisitor<float>& visitor = shard.visitor;
   shard.pass.loss += importance * visitor.visit(example, sums, threshold_, true);
   const std::span model = visitor.marginals();
+  const std::size_t size = model.size();
   const double entropy =
       visitor.log_partition() - dot(visitor.potentials().data(), model.data(), size);
   make_room(shard.change, size);
   const std::span change(shard.change.data(), size);
-  subtract(model.data(), own.data(), change.data(), size);
+  if (is_first_pass_) {
+    std::ranges::copy(model, change.begin());
+    for (const std::uint32_t selected : problem.observed(example)) change[selected] -= 1;
+  } else {
+    subtract_packed(model.data(), own, problem.rows(), change);
+  }
 
   // Along the step the dual gains about A g - (A + Q) g^2 / 2, where A is the divergence and Q the
   // squared change of the weights times the stiffness. Q is inflated, since A is only a guess.
@@ -106,7 +113,7 @@ void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
   const double resistance = caution_ * record.caution * sigma_ * importance * squared / stiffness_;
   const double length = resistance > 0 ? divergence / (divergence + resistance) : 1;
 
-  add_scaled(static_cast<float>(length), change.data(), own.data(), size);
+  pack_sum(model, static_cast<float>(length - 1), change.data(), problem.rows(), own);
   const double scale = -length * importance * sigma_ / stiffness_;
   visitor.evaluator().adjoint(example, change, static_cast<float>(scale), sums);
   record.entropy += length * (entropy - record.entropy);
@@ -115,14 +122,11 @@ void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
 
 void DualState::run_steps(Shard& shard, std::span<const std::uint32_t> examples,
                           std::span<float> sums) {
-  static const int PF = knob("PF", 3);
   for (std::size_t k = 0; k < examples.size(); ++k) {
     throw_if_cancelled(context_.options.stop);
     if (k + 2 < examples.size()) {
       __builtin_prefetch(&examples_[examples[k + 2]]);
-      const Example& next = examples_[examples[k + 1]];
-      if (PF & 1) context_.problem.prefetch(examples[k + 1]);
-      if (PF & 2) prefetch_range(&marginals_[next.start], &marginals_[next.start] + next.size);
+      context_.problem.prefetch(examples[k + 1], examples[k + 2], sums.data());
     }
     step(shard, examples[k], sums);
   }

@@ -12,7 +12,7 @@ namespace sepset {
 namespace {
 
 // Under this many potentials a pass takes so little time that double precision is free.
-constexpr double small_problem = 50000;
+constexpr std::size_t small_problem = 50000;
 
 bool suits_dual_ascent(const Problem& problem, const FitOptions& options) {
   constexpr std::size_t fewest_examples = 100;  // With fewer, a pass has too few steps.
@@ -39,7 +39,7 @@ FitResult fit(const Problem& problem, const FitOptions& options) {
   const ThreadPool pool(options.threads);
   const FitContext context{problem, options, pool};
   const double in_float = std::max(options.tolerance, float_tolerance);
-  const bool is_small = dual_state_bytes(problem) < small_problem * sizeof(float);
+  const bool is_small = total_potentials(problem) < small_problem;
   FitResult result;
   // Each stage runs unless the one before has reached the tolerance or the iteration limit.
   const auto is_finished = [&] {

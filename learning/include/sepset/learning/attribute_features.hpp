@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "sepset/graph/support/thread_pool.hpp"
+#include "sepset/learning/attributes.hpp"
 #include "sepset/learning/chain_problem.hpp"
 #include "sepset/learning/chain_weights.hpp"
 
@@ -36,7 +37,7 @@ class AttributeFeatures {
   // For the observations that the features were made from.
   [[nodiscard]] FeatureMap compile(const Observations& observations, const ThreadPool& pool) const;
 
-  // The optimiser's vector as rows, without the weights that are 0.
+  // The optimiser's vector as rows.
   [[nodiscard]] ChainWeights unpack(std::span<const double> weights) const;
 
  private:
@@ -52,17 +53,16 @@ class AttributeFeatures {
   void find_pattern(const Observations& observations, const Labelling& labelling,
                     const AttributeFeatureOptions& options, Buffer<float>& uses);
   void place_rows(const Buffer<float>& uses);
-  // Calls visit(row, index into the pattern, place in the optimiser's vector) for each weight.
-  void for_each_weight(auto visit) const {
-    for (std::size_t row = 0; row < placements_.size(); ++row) {
-      const Placement place = placements_[row];
-      for (std::size_t first = pattern_.starts[row], k = first; k < pattern_.starts[row + 1]; ++k) {
-        visit(row, k, place.first + (place.dense ? pattern_.labels[k] : k - first));
-      }
+  // Calls visit(label, place in the optimiser's vector) for each weight of a row.
+  void for_each_weight(std::size_t row, auto visit) const {
+    const Placement place = placements_[row];
+    for (std::size_t first = pattern_.starts[row], k = first; k < pattern_.starts[row + 1]; ++k) {
+      visit(pattern_.labels[k], place.first + (place.dense ? pattern_.labels[k] : k - first));
     }
   }
 
-  ChainWeights pattern_;  // Its values are curvature hints.
+  ChainWeights pattern_;  // Without values.
+  Buffer<float> hints_;   // The curvature hint of each row's weights.
   Buffer<Placement> placements_;
   std::vector<Problem::Band> bands_;
 };

@@ -32,6 +32,7 @@ class ChainProblem final : public Problem {
   [[nodiscard]] std::size_t num_potentials(std::size_t example) const override {
     return features_.num_potentials(example);
   }
+  [[nodiscard]] Rows rows() const override { return {num_labels_, features_.stride}; }
   [[nodiscard]] double importance(std::size_t example) const override {
     return importance_.empty() ? 1 : importance_[example];
   }
@@ -44,7 +45,7 @@ class ChainProblem final : public Problem {
   }
   [[nodiscard]] Change measure(std::size_t example, std::span<const float> marginals,
                                std::span<const float> change) const override;
-  void prefetch(std::size_t example) const override;
+  void prefetch(std::size_t next, std::size_t after_next, const float* weights) const override;
 
  private:
   template <class Scalar>

@@ -2,16 +2,15 @@
 
 #include <cstdint>
 #include <limits>
-#include <span>
 
 #include "sepset/graph/chain.hpp"
-#include "sepset/learning/attributes.hpp"
+#include "sepset/graph/support/memory.hpp"
 
 namespace sepset {
 
 // The weights of a chain model over attributes, as sparse rows of (label, weight). There is a row
 // for each previous label, then for each state attribute, then for each pair of an edge attribute
-// and a previous label.
+// and a previous label. Within a row the labels rise. A weight that is 0 may be listed or not.
 struct ChainWeights {
   static constexpr std::size_t max_labels = std::numeric_limits<std::uint16_t>::max();
 
@@ -34,32 +33,13 @@ struct ChainWeights {
     return starts[row + 1] - starts[row];
   }
 
+  // How many are not 0.
+  [[nodiscard]] std::size_t num_active() const;
   // 0 if the row has no weight for the label.
   [[nodiscard]] float weight(std::size_t row, Label label) const;
 
   // Throws unless the arrays fit together and every weight is finite.
   void check() const;
-};
-
-// Turns weights and observations into the scores of a chain, reusing its memory.
-template <class Scalar>
-class ChainScorer {
- public:
-  explicit ChainScorer(const ChainWeights& weights);
-
-  // Added to every transition, as [from][to].
-  void add_to_transitions(std::span<const float> scores);
-
-  // The view is valid until the next call.
-  [[nodiscard]] BasicChain<Scalar> score(const Observations& observations, std::size_t sequence);
-
- private:
-  void add_row(std::size_t row, float value, Scalar* scores) const;
-
-  const ChainWeights* weights_;
-  Buffer<Scalar> states_;
-  Buffer<Scalar> transitions_;
-  Buffer<Scalar> edges_;
 };
 
 }  // namespace sepset

@@ -56,7 +56,8 @@ struct FeatureMap {
 
   // |A^T change|^2, as if no feature occurred twice in the example.
   [[nodiscard]] double squared_adjoint(std::size_t example, const float* change) const;
-  void prefetch(std::size_t example) const;
+  // As Problem::prefetch.
+  void prefetch(std::size_t next, std::size_t after_next, const float* weights) const;
 };
 
 }  // namespace sepset

@@ -53,11 +53,18 @@ class Problem {
     double squared_counts;  // |A^T change|^2, or 0 if there is no good estimate.
   };
 
+  // Potentials come in rows of `stride`, a padded() size. After `size`, their marginals are 0.
+  struct Rows {
+    std::size_t size;
+    std::size_t stride;
+  };
+
   virtual ~Problem() = default;
 
   [[nodiscard]] virtual std::size_t num_weights() const = 0;
   [[nodiscard]] virtual std::size_t num_examples() const = 0;
   [[nodiscard]] virtual std::size_t num_potentials(std::size_t example) const = 0;
+  [[nodiscard]] virtual Rows rows() const = 0;
   [[nodiscard]] virtual double importance(std::size_t example) const = 0;
   // The potentials that the example's labels select, each as often as it is selected.
   [[nodiscard]] virtual std::span<const std::uint32_t> observed(std::size_t example) const = 0;
@@ -68,7 +75,8 @@ class Problem {
   [[nodiscard]] virtual std::span<const float> curvature_hints() const = 0;
   [[nodiscard]] virtual Change measure(std::size_t example, std::span<const float> marginals,
                                        std::span<const float> change) const = 0;
-  virtual void prefetch(std::size_t example) const = 0;
+  // These examples come next, in this order, and will read these weights.
+  virtual void prefetch(std::size_t next, std::size_t after_next, const float* weights) const = 0;
 
   template <class Scalar>
   [[nodiscard]] std::unique_ptr<Evaluator<Scalar>> evaluator() const {
@@ -81,5 +89,12 @@ class Problem {
   [[nodiscard]] virtual std::unique_ptr<Evaluator<double>> make_evaluator(
       std::type_identity<double>) const = 0;
 };
+
+// A measure of the work in one pass.
+inline std::size_t total_potentials(const Problem& problem) {
+  std::size_t total = 0;
+  for (std::size_t e = 0; e < problem.num_examples(); ++e) total += problem.num_potentials(e);
+  return total;
+}
 
 }  // namespace sepset

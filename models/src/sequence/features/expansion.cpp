@@ -112,16 +112,18 @@ void Expansion::resolve(std::size_t body, const BodyLookup& lookup) {
                        &values, literals[k + 1]});
     combinations *= static_cast<double>(values.results.size());
   }
-  std::string text = literals[0];
-  const auto spell = [&, head = text.size()](std::ptrdiff_t place) {
-    text.resize(head);
-    for (const Reader& reader : readers)
-      text.append(reader.values->results[reader.at(place)]).append(reader.then);
-    return lookup(text);
+  LookupQueue queue(lookup);
+  const auto spell = [&, head = std::string_view(literals[0])](std::ptrdiff_t place) {
+    queue.append(head);
+    for (const Reader& reader : readers) {
+      queue.append(reader.values->results[reader.at(place)]);
+      queue.append(reader.then);
+    }
+    return queue.end_spelling();
   };
 
   // Where the cells have few combinations, each is spelt out only once.
-  constexpr Id unseen = StringTable::missing - 1;
+  constexpr Id unseen = StringTable::missing;
   const bool remembers = combinations <= 16 * static_cast<double>(num_places_);
   Buffer<Id> memory(remembers ? static_cast<std::size_t>(combinations) : 0, unseen);
   const auto recall = [&](std::ptrdiff_t place) {
@@ -141,13 +143,18 @@ void Expansion::resolve(std::size_t body, const BodyLookup& lookup) {
   }
   bodies_[body].resize(num_places_);
   Id* const out = bodies_[body].data();
-  for (std::size_t s = 0; s < corpus_.num_sequences(); ++s) {
-    const auto first = static_cast<std::ptrdiff_t>(first_place(s));
-    const auto length = static_cast<std::ptrdiff_t>(corpus_.starts[s + 1] - corpus_.starts[s]);
-    for (std::ptrdiff_t place = first + lowest; place < first + length + highest; ++place) {
-      out[place] = remembers ? recall(place) : spell(place);
+  const auto for_each_place = [&](auto visit) {
+    for (std::size_t s = 0; s < corpus_.num_sequences(); ++s) {
+      const auto first = static_cast<std::ptrdiff_t>(first_place(s));
+      const auto length = static_cast<std::ptrdiff_t>(corpus_.starts[s + 1] - corpus_.starts[s]);
+      for (std::ptrdiff_t place = first + lowest; place < first + length + highest; ++place)
+        visit(place);
     }
-  }
+  };
+  for_each_place(
+      [&](std::ptrdiff_t place) { out[place] = remembers ? recall(place) : spell(place); });
+  const std::vector<Id> ids = std::move(queue).finish();
+  for_each_place([&](std::ptrdiff_t place) { out[place] = ids[out[place]]; });
 }
 
 Attributes Expansion::collect(bool edges, const AttributeDictionary& dictionary,

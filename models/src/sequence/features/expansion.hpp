@@ -1,14 +1,10 @@
 #pragma once
 
-#include <functional>
-
+#include "features/lookup_queue.hpp"
 #include "features/template_plan.hpp"
 #include "sepset/models/sequence/featurizer.hpp"
 
 namespace sepset {
-
-// Gives the number of a body in its family, or StringTable::missing.
-using BodyLookup = std::function<StringTable::Id(std::string_view body)>;
 
 // A template applied to a corpus. Each sequence is padded at both ends with as many places as the
 // template looks beyond it, so that looking around a token is just an offset.

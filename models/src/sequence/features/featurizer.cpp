@@ -7,9 +7,23 @@
 namespace sepset {
 namespace {
 
-// `lookup_in(bodies)` gives the BodyLookup for one family's table.
-Observations expand(auto& featurizer, const Corpus& corpus, const ThreadPool& pool,
-                    auto lookup_in) {
+// Adds the bodies that are new, unless the table is const.
+template <class Table>
+BodyLookup lookup_in(Table& table) {
+  return [&table](std::span<const std::string_view> bodies, std::vector<StringTable::Id>& ids) {
+    constexpr std::size_t cached_size = 2000;
+    if (table.size() > cached_size) table.prefetch(bodies);
+    for (const std::string_view body : bodies) {
+      if constexpr (std::is_const_v<Table>) {
+        ids.push_back(table.find(body));
+      } else {
+        ids.push_back(table.intern(body));
+      }
+    }
+  };
+}
+
+Observations expand(auto& featurizer, const Corpus& corpus, const ThreadPool& pool) {
   if (corpus.num_tokens() == 0) return {.starts = corpus.starts};
   const TemplatePlan& plan = featurizer.feature_template.plan();
   Expansion expansion(plan, corpus);
@@ -22,9 +36,12 @@ Observations expand(auto& featurizer, const Corpus& corpus, const ThreadPool& po
 
   const auto collect = [&](bool edges, auto& dictionary, const StringTable& names) {
     const BodyLookup lookup = lookup_in(dictionary.families.back().bodies);
-    std::vector<StringTable::Id> ready_made(names.size());
-    for (std::size_t id = 0; id < names.size(); ++id) ready_made[id] = lookup(names[id]);
-    return expansion.collect(edges, dictionary, ready_made);
+    LookupQueue queue(lookup);
+    for (std::size_t id = 0; id < names.size(); ++id) {
+      queue.append(names[id]);
+      queue.end_spelling();
+    }
+    return expansion.collect(edges, dictionary, std::move(queue).finish());
   };
   return {corpus.starts, collect(false, featurizer.states, corpus.attributes.names),
           collect(true, featurizer.edges, corpus.edge_attributes.names)};
@@ -71,15 +88,11 @@ Featurizer::Featurizer(FeatureTemplate rules) : feature_template(std::move(rules
 }
 
 Observations Featurizer::learn(const Corpus& corpus, const ThreadPool& pool) {
-  return expand(*this, corpus, pool, [](StringTable& bodies) {
-    return [&bodies](std::string_view body) { return bodies.intern(body); };
-  });
+  return expand(*this, corpus, pool);
 }
 
 Observations Featurizer::observe(const Corpus& corpus) const {
-  return expand(*this, corpus, ThreadPool(1), [](const StringTable& bodies) {
-    return [&bodies](std::string_view body) { return bodies.find(body); };
-  });
+  return expand(*this, corpus, ThreadPool(1));
 }
 
 FeatureTemplate template_for(const Corpus& corpus, const std::optional<FeatureTemplate>& given) {

@@ -33,7 +33,8 @@ std::vector<Weight> strongest_in(const SequenceModel& model, std::size_t first_r
   const ChainWeights& weights = model.weights();
   std::vector<std::pair<float, std::uint32_t>> ranked;
   for (std::uint32_t k = weights.starts[first_row]; k < weights.starts[end_row]; ++k) {
-    if (!label || weights.labels[k] == *label) ranked.emplace_back(-std::abs(weights.values[k]), k);
+    if (weights.values[k] != 0 && (!label || weights.labels[k] == *label))
+      ranked.emplace_back(-std::abs(weights.values[k]), k);
   }
   const auto top = std::span(ranked).first(std::min(count, ranked.size()));
   std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(top));
@@ -88,7 +89,7 @@ void for_each_weight(const SequenceModel& model, const std::function<void(const 
   const ChainWeights& weights = model.weights();
   for (std::size_t row = 0; row < weights.num_rows(); ++row) {
     for (std::size_t k = weights.starts[row]; k < weights.starts[row + 1]; ++k)
-      visit(weight_at(model, row, k));
+      if (weights.values[k] != 0) visit(weight_at(model, row, k));
   }
 }
 

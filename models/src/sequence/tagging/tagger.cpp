@@ -15,13 +15,11 @@ Tagger::Tagger(const SequenceModel& model, const TagOptions& options)
                ? 0.0F
                : static_cast<float>(forbidden);
   };
-  std::vector<float> transitions;
   for (Label i = 0; i < model.labels().size(); ++i) {
     start_.push_back(score(SpanLabels::boundary, i));
     end_.push_back(score(i, SpanLabels::boundary));
-    for (Label j = 0; j < model.labels().size(); ++j) transitions.push_back(score(i, j));
+    for (Label j = 0; j < model.labels().size(); ++j) scorer_.add_to_transition(i, j, score(i, j));
   }
-  scorer_.add_to_transitions(transitions);
 }
 
 Tagging Tagger::tag(const Observations& observations, std::size_t sequence) {

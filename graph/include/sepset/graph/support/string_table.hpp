@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string_view>
 
 #include "sepset/graph/support/memory.hpp"
@@ -21,6 +22,10 @@ class StringTable {
 
   Id intern(std::string_view string);
   [[nodiscard]] Id find(std::string_view string) const;
+
+  // Brings into cache what looking these strings up will read. In a large table a lookup waits for
+  // memory three times over; done for a few dozen strings together, the waits overlap.
+  void prefetch(std::span<const std::string_view> strings) const;
 
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
   [[nodiscard]] bool empty() const { return size() == 0; }

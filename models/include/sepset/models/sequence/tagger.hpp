@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sepset/inference/chain_solver.hpp"
+#include "sepset/learning/chain_scorer.hpp"
 #include "sepset/models/sequence/model.hpp"
 
 namespace sepset {
@@ -51,7 +52,7 @@ class Tagger {
   const SequenceModel* model_;
   TagOptions options_;
   SpanLabels span_labels_;
-  ChainScorer<float> scorer_;
+  ChainScorer scorer_;
   ChainSolver<float> solver_;
   std::vector<float> start_;
   std::vector<float> end_;
