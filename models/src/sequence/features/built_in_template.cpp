@@ -5,29 +5,53 @@
 namespace sepset {
 namespace {
 
-// In these, {0} is the column of words and {1} another column.
+// In these, {0} is the column of words and {1} another column. They were chosen on held-out data
+// for chunking, parts of speech and named entities, and name no word of any language.
 constexpr std::string_view word_features = R"(Ubias:
-Uw:%x[0,{0}]
-Ul-2:%x[-2,{0}|lower]
-Ul-1:%x[-1,{0}|lower]
-Ul0:%x[0,{0}|lower]
-Ul1:%x[1,{0}|lower]
-Ul2:%x[2,{0}|lower]
-Ub0:%x[-1,{0}|lower]/%x[0,{0}|lower]
-Ub1:%x[0,{0}|lower]/%x[1,{0}|lower]
-Up1:%x[0,{0}|prefix:1]
-Up2:%x[0,{0}|lower|prefix:2]
-Up3:%x[0,{0}|lower|prefix:3]
-Us1:%x[0,{0}|lower|suffix:1]
-Us2:%x[0,{0}|lower|suffix:2]
-Us3:%x[0,{0}|lower|suffix:3]
-Us4:%x[0,{0}|lower|suffix:4]
-Ush-1:%x[-1,{0}|shape:1]
-Ush0:%x[0,{0}|shape:1]
-Ush1:%x[1,{0}|shape:1]
+Uword:%x[0,{0}]
+Ulower[-2]:%x[-2,{0}|lower]
+Ulower[-1]:%x[-1,{0}|lower]
+Ulower[0]:%x[0,{0}|lower]
+Ulower[1]:%x[1,{0}|lower]
+Ulower[2]:%x[2,{0}|lower]
+Ulower[-1,0]:%x[-1,{0}|lower]/%x[0,{0}|lower]
+Ulower[0,1]:%x[0,{0}|lower]/%x[1,{0}|lower]
+Uprefix1:%x[0,{0}|prefix:1]
+Uprefix2:%x[0,{0}|lower|prefix:2]
+Uprefix3:%x[0,{0}|lower|prefix:3]
+Uprefix4:%x[0,{0}|lower|prefix:4]
+Usuffix1:%x[0,{0}|lower|suffix:1]
+Usuffix2:%x[0,{0}|lower|suffix:2]
+Usuffix3:%x[0,{0}|lower|suffix:3]
+Usuffix4:%x[0,{0}|lower|suffix:4]
+Usuffix5:%x[0,{0}|lower|suffix:5]
+Usuffix2[-1]:%x[-1,{0}|lower|suffix:2]
+Usuffix2[1]:%x[1,{0}|lower|suffix:2]
+Ushape:%x[0,{0}|shape:4]
+Ushape[-1,0]:%x[-1,{0}|shape:1]/%x[0,{0}|shape:1]
+Ushape[0,1]:%x[0,{0}|shape:1]/%x[1,{0}|shape:1]
+Ushape[-1]/lower[0]:%x[-1,{0}|shape:1]/%x[0,{0}|lower]
+Ulower[0]/shape[1]:%x[0,{0}|lower]/%x[1,{0}|shape:1]
 )";
 
-constexpr std::string_view column_features = R"(Uc{1}:%x[0,{1}]
+// Runs of one, two and three values in a window of five, then a value paired with a word nearby.
+constexpr std::string_view column_features = R"(Ucolumn{1}[-2]:%x[-2,{1}]
+Ucolumn{1}[-1]:%x[-1,{1}]
+Ucolumn{1}[0]:%x[0,{1}]
+Ucolumn{1}[1]:%x[1,{1}]
+Ucolumn{1}[2]:%x[2,{1}]
+Ucolumn{1}[-2,-1]:%x[-2,{1}]/%x[-1,{1}]
+Ucolumn{1}[-1,0]:%x[-1,{1}]/%x[0,{1}]
+Ucolumn{1}[0,1]:%x[0,{1}]/%x[1,{1}]
+Ucolumn{1}[1,2]:%x[1,{1}]/%x[2,{1}]
+Ucolumn{1}[-2,-1,0]:%x[-2,{1}]/%x[-1,{1}]/%x[0,{1}]
+Ucolumn{1}[-1,0,1]:%x[-1,{1}]/%x[0,{1}]/%x[1,{1}]
+Ucolumn{1}[0,1,2]:%x[0,{1}]/%x[1,{1}]/%x[2,{1}]
+Ulower[-1]/column{1}[0]:%x[-1,{0}|lower]/%x[0,{1}]
+Ulower[0]/column{1}[0]:%x[0,{0}|lower]/%x[0,{1}]
+Ulower[1]/column{1}[0]:%x[1,{0}|lower]/%x[0,{1}]
+Ulower[0]/column{1}[-1]:%x[0,{0}|lower]/%x[-1,{1}]
+Ulower[0]/column{1}[1]:%x[0,{0}|lower]/%x[1,{1}]
 )";
 
 }  // namespace
