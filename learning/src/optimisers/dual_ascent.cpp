@@ -82,9 +82,6 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
       options.on_progress({Algorithm::dual, result.iterations, objective, distance,
                            [&] { return state.weights(); }});
     }
-    if (getenv("DBG"))
-      fprintf(stderr, "%zu %.4f %.2e %.2e\n", result.iterations, objective, distance,
-              pass.divergence / objective);
     const Verdict verdict = monitor.judge(distance, tolerance);
     if (verdict == Verdict::converged) return StopReason::converged;
     if (verdict == Verdict::stalled || (verdict == Verdict::slow && may_yield))

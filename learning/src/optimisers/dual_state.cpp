@@ -9,9 +9,12 @@
 namespace sepset {
 namespace {
 
-double knob(const char* name, double fallback) {
-  return getenv(name) ? atof(getenv(name)) : fallback;
-}
+// Four shards take a quarter more passes than one, and eight more than twice as many.
+constexpr std::size_t most_shards = 4;
+constexpr std::size_t fewest_examples_per_shard = 1000;
+constexpr std::size_t examples_per_round = 80;  // For each shard.
+constexpr double uses_between_merges = 16;
+constexpr double outlier_factor = 5;  // Times the mean divergence.
 
 std::size_t packed_size(const Problem& problem, std::size_t example) {
   const auto [size, stride] = problem.rows();
@@ -46,12 +49,14 @@ DualState::DualState(const FitContext& context, double kappa)
   marginals_.resize(size);
   std::iota(order_.begin(), order_.end(), 0);
 
-  const std::size_t count =
-      std::clamp<std::size_t>(order_.size() / 1000, 1, std::min<size_t>(context.pool.size(), 16));
+  const std::size_t count = std::clamp<std::size_t>(order_.size() / fewest_examples_per_shard, 1,
+                                                    std::min(context.pool.size(), most_shards));
   for (std::size_t k = 0; k < count; ++k) {
     shards_.push_back({ExampleVisitor<float>(problem), count > 1 ? sums_ : Buffer<float>()});
   }
-  if (count > 1) sigma_ = knob("SIGMA", 0.6) * count;
+  // If all shards correct the same error, together they overshoot it by count / sigma, which must
+  // stay below 2.
+  if (count > 1) sigma_ = 0.6F * static_cast<float>(count);
 }
 
 void DualState::take_more_care() {
@@ -146,8 +151,8 @@ void DualState::merge(std::size_t end) {
 // CoCoA+ (Ma and others, 2015): the shards step side by side on their own copies, and merge after
 // each round. A weight that is seldom used seldom collides, and so is merged less often.
 void DualState::run_rounds() {
-  static const double R = knob("ROUND", 50), U = knob("USES", 8);
-  const std::size_t rounds = std::max<std::size_t>(order_.size() / (R * shards_.size()), 1);
+  const std::size_t rounds =
+      std::max<std::size_t>(order_.size() / (examples_per_round * shards_.size()), 1);
   std::vector<std::size_t> cuts = {0};  // Of order_, into equal work for each shard and round.
   const std::size_t pieces = rounds * shards_.size();
   for (std::size_t k = 0, work = 0; k < order_.size(); ++k) {
@@ -169,7 +174,7 @@ void DualState::run_rounds() {
     const double share_of_pass = static_cast<double>(round & -round) / static_cast<double>(rounds);
     std::size_t end = 0;
     for (const Problem::Band& band : context_.problem.bands()) {
-      if (round == rounds || band.uses * share_of_pass >= U) end = band.end;
+      if (round == rounds || band.uses * share_of_pass >= uses_between_merges) end = band.end;
     }
     merge(end);
   }
@@ -192,7 +197,7 @@ DualState::Pass DualState::run_pass() {
     total.loss += shard.pass.loss;
     total.divergence += shard.pass.divergence;
   }
-  outlier_divergence_ = knob("OUT", 5) * total.divergence / static_cast<double>(order_.size());
+  outlier_divergence_ = outlier_factor * total.divergence / static_cast<double>(order_.size());
   return total;
 }
 
@@ -239,7 +244,7 @@ double DualState::penalty() const {
   });
 }
 
-// Entropy is concave, so moving each number in entropies_ along with its marginals keeps it below
+// Entropy is concave, so moving each example's number along with its marginals keeps it below
 // their entropy, and this below the dual objective: Sum entropies - |shrink(v, l1)|^2 / (4 l2).
 double DualState::lower_bound() const {
   const auto [l1, l2] = context_.options.penalty();
