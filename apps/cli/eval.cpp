@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
+#include "sepset/graph/support/strings.hpp"
 #include "table.hpp"
 
 namespace sepset::cli {
@@ -12,17 +13,32 @@ namespace {
 using Json = nlohmann::ordered_json;
 using std::to_string;
 
+// The wrong columns would give a score of 0 and no hint of the reason.
+void check_comparable(const Corpus& corpus, const Column& predicted, const std::string& path) {
+  constexpr std::size_t beyond_chance = 10;
+  if (corpus.num_tokens() < beyond_chance) return;
+  for (std::size_t id = 0; id < predicted.values.size(); ++id) {
+    if (corpus.labels.values.find(predicted.values[id]) != StringTable::missing) return;
+  }
+  throw InputError(path == "-" ? "standard input" : path, 0,
+                   fmt::format("the gold labels, such as {}, have none in common with the "
+                               "predictions, such as {}. Check the columns, or use --label-column.",
+                               in_quotes(corpus.labels[0]), in_quotes(predicted[0])));
+}
+
 Evaluation score(const Eval& eval, const Common& common) {
   if (!eval.tagged.empty()) {
     const Corpus corpus = with_tokens(read_tagged(eval.tagged, common.read), eval.tagged);
+    check_comparable(corpus, corpus.columns[0], eval.tagged);
     return evaluate(corpus.labels, corpus.columns[0], corpus.starts, eval.options);
   }
   if (eval.data.empty()) throw Error("eval needs a MODEL and DATA, or --tagged FILE.");
   const SequenceModel model = SequenceModel::load(eval.model);
   const Corpus corpus =
       with_tokens(read_corpus(eval.data, common.read, model.needs(true)), eval.data);
-  return evaluate(corpus.labels, predict(model, corpus, eval.tag, common.read.threads),
-                  corpus.starts, eval.options);
+  const Column predicted = predict(model, corpus, eval.tag, common.read.threads);
+  check_comparable(corpus, predicted, eval.data);
+  return evaluate(corpus.labels, predicted, corpus.starts, eval.options);
 }
 
 std::string mode_of(const Evaluation::Spans& spans) {

@@ -57,7 +57,8 @@ void assign_conllu(FileShape& shape, const Text& sample, std::optional<std::size
   if (*shape.label_field < 2) fail(sample, "the label cannot be the ID or the FORM.");
   shape.layout = {shape.format, conllu_fields - 1, *shape.label_field - 1};
   for (const std::size_t column : needs.columns.value_or(std::vector<std::size_t>{0})) {
-    if (column < shape.layout.num_columns) shape.sources.push_back({column + 1, column});
+    if (column >= shape.layout.num_columns || column == shape.layout.label_column) continue;
+    shape.sources.push_back({column + 1, column});
   }
 }
 
@@ -136,6 +137,9 @@ void assign_fields(FileShape& shape, const Text& sample, const ReadOptions& opti
 }
 
 void assign_tagged_fields(FileShape& shape, const Text& sample, const ReadOptions& options) {
+  if (sample.content.find("\n# rank = 2 ") != std::string::npos) {
+    fail(sample, "this has several paths for each sequence. Tag it without --nbest.");
+  }
   shape.layout = {shape.format, 2, 1};
   if (shape.format == CorpusFormat::crfsuite) {
     shape.label_field = 0;

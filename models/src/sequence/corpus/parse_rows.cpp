@@ -53,7 +53,8 @@ class RowParser {
   }
 
   void add_label(std::string_view label) {
-    if (label.empty()) throw lines_.error("the label is empty.");
+    if (label.empty())
+      throw lines_.error(fmt::format("the label is empty: {}", in_quotes(lines_.line())));
     corpus_.labels.push_back(label);
   }
 
@@ -79,7 +80,7 @@ class RowParser {
     // `3-4` is the surface form of the next words, and `8.1` an empty node.
     const std::size_t mark = id.find_first_of("-.");
     if (mark != std::string_view::npos && parse_integer(id.substr(0, mark)) &&
-        parse_integer(id.substr(mark + 1))) {
+        parse_integer(id.substr(mark + 1)) > 0) {
       return;
     }
     require_all_fields();
@@ -137,10 +138,14 @@ class RowParser {
       if (importance_ < 0) throw lines_.error("a sequence's weight cannot be negative.");
       return;
     }
-    if (fields_.size() == 1 && trim(fields_[0]).find(' ') != std::string_view::npos) {
-      if (trim(fields_[0]).starts_with("# ")) return;
-      throw lines_.error(
-          "this row has spaces but no tab; CRFsuite's format has tabs between fields.");
+    if (fields_.size() == 1) {
+      // A label may stand alone, but these are signs of attributes after it.
+      const std::string_view row = trim(fields_[0]);
+      if (row.starts_with("# ")) return;
+      if (row.find(' ') != row.npos || row.find('=', row.find_first_of(",;")) != row.npos) {
+        throw lines_.error(fmt::format(
+            "this row has no tab, which CRFsuite's format has between fields: {}", in_quotes(row)));
+      }
     }
     if (shape_.reads_labels) add_label(whole_label(fields_[0]));
     rows_.push_back(lines_.line());

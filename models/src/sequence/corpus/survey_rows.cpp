@@ -63,13 +63,13 @@ bool is_header(const Fields& fields, const ReadOptions& options) {
                    "pred predicted prediction");
 }
 
-// A header is the first full row. Shorter or longer lines above it are its title.
+// A header is the first full row. Other lines above it are its title, which a spreadsheet pads.
 void find_header(std::span<const Row> rows, const ReadOptions& options, FileShape& shape) {
   constexpr std::size_t most_title_lines = 5;
   Fields fields;
   for (const Row& row : rows.first(std::min(rows.size(), most_title_lines + 1))) {
     shape.split(row.text, fields);
-    if (fields.size() != shape.num_fields) continue;
+    if (fields.size() != shape.num_fields || fields.back().empty()) continue;
     if (is_header(fields, options)) {
       shape.header = fields;
       shape.header_line = row.line;
@@ -82,8 +82,11 @@ void survey_columns(std::span<const Row> rows, const ReadOptions& options, FileS
   const auto [by_blanks, blank_votes] = usual_fields(rows, shape);
   const auto [by_tabs, tab_votes] = usual_fields(rows, {.only_tabs = true});
   shape.has_tabs = by_tabs > 1;
-  // Tabs alone divide the rows if they do so more evenly than blanks.
-  shape.only_tabs = shape.has_tabs && (by_tabs == by_blanks || tab_votes > blank_votes);
+  // Tabs alone divide the rows if they do so more evenly than blanks. A row or two can hold equally
+  // many spaces by chance.
+  const bool by_chance = rows.size() < 3 && by_blanks > by_tabs;
+  shape.only_tabs =
+      shape.has_tabs && (by_tabs == by_blanks || tab_votes > blank_votes || by_chance);
   shape.num_fields = shape.only_tabs ? by_tabs : by_blanks;
   find_header(rows, options, shape);
 }
@@ -118,9 +121,39 @@ bool looks_like_crfsuite(std::span<const Row> rows) {
   });
 }
 
+// These would pass for rows of strange words, so they are named rather than misread.
+void refuse_other_formats(const Text& sample, std::span<const Row> rows) {
+  const auto refuse = [&](std::string_view what) {
+    throw InputError(sample.file, rows[0].line,
+                     fmt::format("this looks like {}, which cannot be read. Write a token on each "
+                                 "line, with tabs between its columns and no quotes; or, if it is "
+                                 "meant as it stands, name its --format.",
+                                 what));
+  };
+  const auto nearly_all_begin_with = [&](auto is_sign) {
+    const auto count = std::ranges::count_if(rows, [&](const Row& row) {
+      const std::string_view text = trim(row.text);
+      return is_sign(text.substr(0, text.find_first_of(" \t")));
+    });
+    return rows.size() >= 3 && 5 * count >= 4 * std::ssize(rows);
+  };
+  const std::string_view first = trim(rows[0].text);
+  if (first.starts_with("{\"") || first.starts_with("[{\"")) refuse("JSON");
+  for (const char separator : {',', ';'}) {
+    if (first.find('\t') == first.npos &&
+        nearly_all_begin_with([&](auto field) { return field.find(separator, 1) != field.npos; })) {
+      refuse(fmt::format("CSV with '{}' between the columns", separator));
+    }
+  }
+  if (nearly_all_begin_with([](auto field) { return field.size() > 2 && field[0] == '"'; })) {
+    refuse("a table with its fields in quotes");
+  }
+}
+
 CorpusFormat choose_format(const Text& sample, std::span<const Row> rows,
                            const ReadOptions& options, const CorpusNeeds& needs) {
   if (options.format) return *options.format;
+  refuse_other_formats(sample, rows);
   if (const auto named = format_by_name(sample.file)) return *named;
   if (needs.trained_on && needs.trained_on->format == CorpusFormat::crfsuite) {
     return CorpusFormat::crfsuite;
