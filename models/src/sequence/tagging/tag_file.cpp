@@ -28,13 +28,18 @@ class BlockWriter {
         block_(block),
         output_(output),
         with_spans_(options.spans),
-        copied_(block.text.content.data()) {}
+        copied_(block.text.content.data()) {
+    const bool has_header =
+        block.shape != nullptr && block.shape->header_line >= block.text.first_line;
+    if (has_header && output != TagOutput::json_lines) extend_header(options.marginals);
+  }
 
   void add(std::size_t sequence, const Tagging& tagging) {
     first_ = block_.corpus.starts[sequence];
     if (output_ == TagOutput::json_lines) return add_json(tagging);
 
-    copy_up_to(block_.rows[first_].data());
+    const std::string_view rows = rows_of(tagging.labels.size());
+    copy_up_to(rows.data());
     for (const ScoredSpan& span : tagging.spans) {
       out_ += fmt::format("# span = {} {} {} {:.6f} {}\n", span.begin + 1, span.end,
                           span.type.empty() ? "_" : span.type, span.confidence, text_of(span));
@@ -44,8 +49,9 @@ class BlockWriter {
       const ScoredPath& path = tagging.best_paths[rank];
       if (rank > 0) out_ += "\n\n";
       out_ += fmt::format("# rank = {} probability = {:.6g}\n", rank + 1, path.probability);
-      copied_ = block_.rows[first_].data();
+      copied_ = rows.data();
       add_rows(path.labels, tagging.marginals);
+      copy_up_to(rows.data() + rows.size());
     }
   }
 
@@ -58,9 +64,44 @@ class BlockWriter {
  private:
   void copy_up_to(const char* end) { out_.append(std::exchange(copied_, end), end); }
 
+  [[nodiscard]] char field_separator() const {
+    return block_.shape->has_tabs || block_.shape->num_fields == 1 ? '\t' : ' ';
+  }
+
+  // The new columns get names, so that the output is still a table.
+  void extend_header(bool with_marginals) {
+    Lines lines(block_.text);
+    while (lines.number() < block_.shape->header_line) lines.next();
+    const std::string_view names = trim(lines.line());
+    copy_up_to(names.data() + names.size());
+    copied_ = lines.line().data() + lines.line().size();
+    if (output_ != TagOutput::fill || !block_.shape->label_field) {
+      (out_ += field_separator()) += "predicted";
+    }
+    for (std::size_t j = 0; with_marginals && j < labels_.size(); ++j) {
+      (out_ += field_separator()) += labels_[j];
+    }
+  }
+
+  // The rows of the current sequence, with any ranges and empty nodes of CoNLL-U at its ends.
+  [[nodiscard]] std::string_view rows_of(std::size_t length) const {
+    const std::string_view text = block_.text.content;
+    const std::string_view last = block_.rows[first_ + length - 1];
+    auto begin = static_cast<std::size_t>(block_.rows[first_].data() - text.data());
+    auto end = static_cast<std::size_t>(last.data() - text.data()) + last.size();
+    const auto has_id = [&](std::size_t at) {
+      return block_.shape->format == CorpusFormat::conllu && at < text.size() && text[at] >= '0' &&
+             text[at] <= '9';
+    };
+    const auto line_before = [&](std::size_t at) { return text.rfind('\n', at - 2) + 1; };
+    while (begin > 1 && has_id(line_before(begin))) begin = line_before(begin);
+    while (has_id(end + 1)) end = text.find('\n', end + 1);
+    return text.substr(begin, end - begin);
+  }
+
   void add_rows(const Path& path, const std::vector<double>& marginals) {
     const FileShape& shape = *block_.shape;
-    const char separator = shape.has_tabs || shape.num_fields == 1 ? '\t' : ' ';
+    const char separator = field_separator();
     for (std::size_t t = 0; t < path.size(); ++t) {
       const std::string_view row = block_.rows[first_ + t];
       const std::string_view content = trim(row);
