@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -60,6 +61,16 @@ bool has_case(CodePoint code) {
   return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LT;
 }
 
+// Unicode's NFC, so that an accent reads the same whether it came with its letter or after it.
+std::string composed(std::string_view text) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                   std::ssize(text), &bytes, UTF8PROC_COMPOSE);
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  if (length < 0) throw Error("a token is not valid UTF-8.");
+  return {bytes, bytes + length};
+}
+
 void lower(std::string_view text, std::string& out) {
   if (is_ascii(text)) {
     out += ascii_lower(text);
@@ -67,7 +78,8 @@ void lower(std::string_view text, std::string& out) {
   }
   constexpr CodePoint capital_sigma = 0x3A3;
   constexpr CodePoint final_sigma = 0x3C2;
-  const auto characters = characters_of(text);
+  const std::string normal = composed(text);
+  const auto characters = characters_of(normal);
   for (std::size_t k = 0; k < characters.size(); ++k) {
     const bool ends_word = k > 0 && has_case(characters[k - 1].base) &&
                            (k + 1 == characters.size() || !has_case(characters[k + 1].base));
