@@ -31,4 +31,6 @@ endfunction()
 
 sepset_add_tests(graph sepset::graph)
 sepset_add_tests(inference sepset::inference EACH_SIMD_TARGET)
+sepset_add_tests(learning sepset::learning EACH_SIMD_TARGET)
+sepset_add_tests(models sepset::sepset)
 add_subdirectory(package)
