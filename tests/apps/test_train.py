@@ -52,7 +52,7 @@ def test_runs_repeat_and_threads_agree(sepset):
 
 
 @pytest.mark.parametrize(("l1", "l2"), [(0, 1), (0.5, 0.1), (1, 0)])
-def test_crfsuite_finds_the_same_optimum_on_our_features(sepset, l1, l2):
+def test_crfsuite_finds_the_same_optimum_on_real_values(sepset, l1, l2):
     pycrfsuite = pytest.importorskip("pycrfsuite")
     text = noisy_corpus(500)
     trainer = pycrfsuite.Trainer(verbose=False)
@@ -71,6 +71,18 @@ def test_crfsuite_finds_the_same_optimum_on_our_features(sepset, l1, l2):
     assert ours["objective"] == pytest.approx(
         trainer.logparser.last_iteration["loss"] / 2, rel=1e-5
     )
+
+
+def test_crfsuite_finds_the_same_optimum_on_the_built_in_features(sepset, names):
+    pycrfsuite = pytest.importorskip("pycrfsuite")
+    trainer = pycrfsuite.Trainer(params={"c2": 0.5, "epsilon": 1e-8}, verbose=False)
+    for block in sepset("features names.txt").strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.splitlines()]
+        trainer.append([row[1:] for row in rows], [row[0] for row in rows])
+    trainer.train("peer")
+    ours = sepset.json("train names.txt -o m --l1 0 --l2 0.5 --unseen-weights none")
+    assert ours["weights"] == trainer.logparser.featgen_num_features
+    assert ours["objective"] == pytest.approx(trainer.logparser.last_iteration["loss"], rel=1e-5)
 
 
 def test_one_sequence_of_a_million_tokens(sepset):
