@@ -67,6 +67,16 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
     problem_->features_.add_adjoint(example, values.data(), scale, weights.data());
   }
 
+  void prefetch(std::size_t example) override {
+    problem_->features_.prefetch(example);
+    const auto selected = problem_->observed(example);
+    prefetch_range(selected.data(), selected.data() + selected.size());
+  }
+
+  void prefetch_weights(std::size_t example, std::span<const T> weights) override {
+    problem_->features_.prefetch_weights(example, weights.data());
+  }
+
  private:
   const ChainProblem* problem_;
   ChainSolver<T> solver_;
@@ -107,13 +117,6 @@ Problem::Change ChainProblem::measure(std::size_t example, std::span<const float
   return {
       soft_divergence(marginals.data(), change.data(), length(example) * features_.stride),
       length(example) > longest_estimated ? 0 : features_.squared_adjoint(example, change.data())};
-}
-
-void ChainProblem::prefetch(std::size_t next, std::size_t after_next, const float* weights) const {
-  features_.prefetch(next, after_next, weights);
-  const auto selected = observed(next);
-  prefetch_range(selected.data(), selected.data() + selected.size());
-  __builtin_prefetch(&starts_[after_next]);
 }
 
 std::unique_ptr<Evaluator<float>> ChainProblem::make_evaluator(

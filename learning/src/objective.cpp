@@ -47,14 +47,20 @@ template <class T>
 void Objective<T>::add_loss(Share& share, std::span<const T> weights, std::span<T> gradient) const {
   std::ranges::fill(gradient, 0);
   share.value = 0;
+  Evaluator<T>& evaluator = share.visitor.evaluator();
   for (std::size_t e = share.begin; e < share.end; ++e) {
     throw_if_cancelled(stop_);
+    if (e + 2 < share.end) {
+      evaluator.prefetch_weights(e + 1, weights);
+      if (!gradient.empty()) evaluator.prefetch_weights(e, gradient);
+      evaluator.prefetch(e + 2);
+    }
     const double importance = problem_->importance(e);
     share.value += importance * share.visitor.visit(e, weights, 0, !gradient.empty());
     if (gradient.empty()) continue;
     const std::span<T> residual = share.visitor.marginals();
     for (const std::uint32_t selected : problem_->observed(e)) residual[selected] -= 1;
-    share.visitor.evaluator().adjoint(e, residual, static_cast<T>(importance), gradient);
+    evaluator.adjoint(e, residual, static_cast<T>(importance), gradient);
   }
 }
 

@@ -190,12 +190,9 @@ double FeatureMap::squared_adjoint(std::size_t example, const float* change) con
   return kernel(*this, example, change);
 }
 
-void FeatureMap::prefetch(std::size_t next, std::size_t after_next, const float* weights) const {
-  for (std::size_t k = starts[next].entry; k < starts[next + 1].entry; ++k) {
-    __builtin_prefetch(weights + entries[k].weight, 0, 2);
-  }
-  const Start start = starts[after_next];
-  const Start end = starts[after_next + 1];
+void FeatureMap::prefetch(std::size_t example) const {
+  const Start start = starts[example];
+  const Start end = starts[example + 1];
   prefetch_range(row_sizes.data() + start.row, row_sizes.data() + end.row);
   prefetch_range(dense.data() + start.dense, dense.data() + end.dense);
   prefetch_range(entries.data() + start.entry, entries.data() + end.entry);

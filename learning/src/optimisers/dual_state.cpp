@@ -131,7 +131,8 @@ void DualState::run_steps(Shard& shard, std::span<const std::uint32_t> examples,
     throw_if_cancelled(context_.options.stop);
     if (k + 2 < examples.size()) {
       __builtin_prefetch(&examples_[examples[k + 2]]);
-      context_.problem.prefetch(examples[k + 1], examples[k + 2], sums.data());
+      shard.visitor.evaluator().prefetch_weights(examples[k + 1], sums);
+      shard.visitor.evaluator().prefetch(examples[k + 2]);
     }
     step(shard, examples[k], sums);
   }

@@ -45,7 +45,6 @@ class ChainProblem final : public Problem {
   }
   [[nodiscard]] Change measure(std::size_t example, std::span<const float> marginals,
                                std::span<const float> change) const override;
-  void prefetch(std::size_t next, std::size_t after_next, const float* weights) const override;
 
  private:
   template <class Scalar>

@@ -56,8 +56,14 @@ struct FeatureMap {
 
   // |A^T change|^2, as if no feature occurred twice in the example.
   [[nodiscard]] double squared_adjoint(std::size_t example, const float* change) const;
-  // As Problem::prefetch.
-  void prefetch(std::size_t next, std::size_t after_next, const float* weights) const;
+
+  void prefetch(std::size_t example) const;
+  // The weights of dense terms are mostly in cache anyway.
+  void prefetch_weights(std::size_t example, const auto* weights) const {
+    for (std::size_t k = starts[example].entry; k < starts[example + 1].entry; ++k) {
+      __builtin_prefetch(weights + entries[k].weight, 0, 2);
+    }
+  }
 };
 
 }  // namespace sepset

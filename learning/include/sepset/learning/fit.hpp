@@ -35,7 +35,7 @@ struct FitProgress {
 struct FitOptions {
   Algorithm algorithm = Algorithm::automatic;
   double l1 = 0;
-  double l2 = 1;
+  double l2 = 0.1;
   double tolerance = 1e-5;  // Converged when objective - optimum <= tolerance * objective.
   std::size_t max_iterations = 10000;
   std::size_t threads = 0;  // 0: one per core.

@@ -27,6 +27,10 @@ class Evaluator {
   // weights += scale A^T values
   virtual void adjoint(std::size_t example, std::span<const Scalar> values, Scalar scale,
                        std::span<Scalar> weights) = 0;
+
+  // Hints that an example comes soon, and then that it is about to use these weights.
+  virtual void prefetch(std::size_t /*example*/) {}
+  virtual void prefetch_weights(std::size_t /*example*/, std::span<const Scalar> /*weights*/) {}
 };
 
 // A guess at the Hessian's diagonal for a feature that is observed `count` times, with values whose
@@ -75,8 +79,6 @@ class Problem {
   [[nodiscard]] virtual std::span<const float> curvature_hints() const = 0;
   [[nodiscard]] virtual Change measure(std::size_t example, std::span<const float> marginals,
                                        std::span<const float> change) const = 0;
-  // These examples come next, in this order, and will read these weights.
-  virtual void prefetch(std::size_t next, std::size_t after_next, const float* weights) const = 0;
 
   template <class Scalar>
   [[nodiscard]] std::unique_ptr<Evaluator<Scalar>> evaluator() const {
