@@ -46,11 +46,21 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
     const FeatureMap& features = problem_->features_;
     const std::size_t length = problem_->length(example);
     const std::size_t num_states = length * features.stride;
-    solver_.load({.length = length,
-                  .num_labels = problem_->num_labels_,
-                  .states = potentials.first(num_states),
-                  .transitions = potentials.subspan(num_states),
-                  .stride = features.stride});
+    const BasicChain<T> chain{.length = length,
+                              .num_labels = problem_->num_labels_,
+                              .states = potentials.first(num_states),
+                              .transitions = potentials.subspan(num_states),
+                              .stride = features.stride};
+    const Example& first = problem_->examples_[example];
+    if (const std::size_t last = problem_->examples_[example + 1].sequence;
+        last > first.sequence + 1) {
+      starts_.clear();
+      for (std::size_t s = first.sequence; s <= last; ++s)
+        starts_.push_back(problem_->starts_[s] - first.position);
+      const std::size_t split = std::min(num_states, out.size());
+      return solver_.solve_batch(chain, starts_, out.first(split), out.subspan(split));
+    }
+    solver_.load(chain);
     if (!out.empty()) {
       solver_.state_marginals(out.first(num_states));
       if (features.shared_weights > 0) {
@@ -80,31 +90,55 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
  private:
   const ChainProblem* problem_;
   ChainSolver<T> solver_;
+  std::vector<std::size_t> starts_;
 };
 
 ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,
                            const Labelling& labelling)
     : features_(std::move(features)),
       starts_(std::move(starts)),
-      num_labels_(labelling.num_labels),
-      importance_(labelling.importance) {
+      num_labels_(labelling.num_labels) {
   labelling.check(starts_);
+  form_examples(labelling);
+  observed_.reserve(examples_.back().observed);
+  for (std::size_t e = 0; e < num_examples(); ++e) list_observed(e, labelling);
+}
+
+// A batch has twice as many positions as labels, so its matrix is the lesser part of its
+// potentials.
+void ChainProblem::form_examples(const Labelling& labelling) {
+  constexpr std::size_t fewest_labels_for_batches = 128;
+  const bool batches = features_.shared_weights > 0 && num_labels_ >= fewest_labels_for_batches;
+  std::vector<std::size_t> firsts;
+  for (std::size_t s = 0; s < starts_.size(); ++s) {
+    const bool is_end = s + 1 == starts_.size();
+    const double importance = is_end || labelling.importance.empty() ? 1 : labelling.importance[s];
+    if (batches && s > 0 && !is_end && importance == examples_.back().importance &&
+        starts_[s] - examples_.back().position < 2 * num_labels_) {
+      continue;
+    }
+    examples_.push_back({s, starts_[s], 2 * starts_[s] - s, importance});
+    firsts.push_back(s);
+  }
+  features_.join_examples(firsts);
+}
+
+void ChainProblem::list_observed(std::size_t example, const Labelling& labelling) {
+  const Example& first = examples_[example];
+  if (num_potentials(example) > std::numeric_limits<std::uint32_t>::max()) {
+    throw Error(
+        fmt::format("sequence {} needs {} of scores; the limit for one is 17 GB.", first.sequence,
+                    format_bytes(static_cast<double>(num_potentials(example) * sizeof(float)))));
+  }
   const std::size_t stride = features_.stride;
   const std::size_t matrix_step = features_.shared_weights > 0 ? 0 : num_labels_ * stride;
-  observed_.resize(2 * starts_.back());
-  for (std::size_t s = 0; s < num_examples(); ++s) {
-    if (num_potentials(s) > std::numeric_limits<std::uint32_t>::max()) {
-      throw Error(
-          fmt::format("sequence {} needs {} of scores; the limit for one is 17 GB.", s,
-                      format_bytes(static_cast<double>(num_potentials(s) * sizeof(float)))));
-    }
-    const Label* const labels = &labelling.labels[starts_[s]];
-    std::uint32_t* out = &observed_[2 * starts_[s]];
-    for (std::size_t t = 0; t < length(s); ++t) {
-      *out++ = static_cast<std::uint32_t>(t * stride + labels[t]);
-      if (t == 0) continue;
-      const std::size_t matrix = length(s) * stride + (t - 1) * matrix_step;
-      *out++ = static_cast<std::uint32_t>(matrix + labels[t - 1] * stride + labels[t]);
+  const Label* const labels = &labelling.labels[first.position];
+  for (std::size_t s = first.sequence, t = 0; s < examples_[example + 1].sequence; ++s) {
+    for (const std::size_t begin = t; first.position + t < starts_[s + 1]; ++t) {
+      observed_.push_back(static_cast<std::uint32_t>(t * stride + labels[t]));
+      if (t == begin) continue;
+      const std::size_t matrix = length(example) * stride + (t - 1) * matrix_step;
+      observed_.push_back(static_cast<std::uint32_t>(matrix + labels[t - 1] * stride + labels[t]));
     }
   }
 }

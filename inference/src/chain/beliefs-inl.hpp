@@ -91,24 +91,15 @@ void pair_marginals_by_position(const Trellis<T>& trellis, bool summed, T* out) 
   });
 }
 
-// out(i, j) += transition(i, j) Sum_t left(t, i) right(t, j), for four i and a block of j. The last
-// four may reach into the padding of `left`; those sums are dropped.
+// out(i, j) += transition(i, j) Sum_t left(t, i) right(t, j), for a tile of i and j. The last tile
+// reads past the labels of `left`; those sums are dropped.
 template <std::size_t Vectors, class T>
 HWY_INLINE void add_pair_tile(const T* left, const T* right, std::size_t count, std::size_t stride,
                               std::size_t rows, const T* transitions, T* out) {
-  Vec<T> sums[4][Vectors];
-  for (auto& row : sums) {
-    for (auto& sum : row) sum = splat<T>(0);
-  }
-  for (std::size_t at = 0; at < count * stride; at += stride) {
-    for (std::size_t i = 0; i < 4; ++i) {
-      const Vec<T> weight = splat(left[at + i]);
-      for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[i][v] = hn::MulAdd(weight, load(right + at + v * lanes<T>), sums[i][v]);
-      }
-    }
-  }
-  for (std::size_t i = 0; i < 4; ++i) {
+  Vec<T> sums[tile_rows][Vectors];
+  multiply_tile([=](std::size_t i, std::size_t t) { return left[t * stride + i]; }, right, count,
+                stride, sums);
+  for (std::size_t i = 0; i < tile_rows; ++i) {
     for (std::size_t v = 0, at = i * stride; v < Vectors && i < rows; ++v, at += lanes<T>) {
       store(hn::MulAdd(sums[i][v], load(transitions + at), load(out + at)), out + at);
     }
@@ -118,12 +109,12 @@ HWY_INLINE void add_pair_tile(const T* left, const T* right, std::size_t count, 
 // With one matrix of scaled probabilities, the sum over positions is a matrix product.
 template <class T>
 void add_shared_pair_marginals(Trellis<T>& trellis, T* out) {
-  constexpr std::size_t batch = 128;  // Positions at a time: in cache, and far from overflow.
+  constexpr std::size_t run = 128;  // Positions at a time: in cache, and far from overflow.
   const std::size_t stride = trellis.stride;
-  make_room(trellis.scratch, batch * stride);
+  make_room(trellis.scratch, run * stride);
   T* const right = trellis.scratch.data();
-  for (std::size_t first = 0; first + 1 < trellis.length; first += batch) {
-    const std::size_t count = std::min(batch, trellis.length - 1 - first);
+  for (std::size_t first = 0; first + 1 < trellis.length; first += run) {
+    const std::size_t count = std::min(run, trellis.length - 1 - first);
     for (std::size_t t = 0; t < count; ++t) {
       const Vec<T> scale = pair_scale(Scaled<T>(), trellis, first + t);
       const T* const beta = &trellis.beta[(first + t + 1) * stride];
@@ -131,13 +122,18 @@ void add_shared_pair_marginals(Trellis<T>& trellis, T* out) {
         store(hn::Mul(load(beta + j), scale), right + t * stride + j);
       }
     }
-    for (std::size_t i = 0; i < trellis.labels; i += 4) {
-      for_each_block<T>(stride, [&](std::size_t j, auto vectors) HWY_ATTR {
+    // No pair spans two chains of a batch.
+    for (const std::size_t start : trellis.batch) {
+      if (start > first && start <= first + count)
+        std::fill_n(right + (start - 1 - first) * stride, stride, T{0});
+    }
+    for_each_block<T>(stride, [&](std::size_t j, auto vectors) HWY_ATTR {
+      for (std::size_t i = 0; i < trellis.labels; i += tile_rows) {
         add_pair_tile<vectors>(
             &trellis.alpha[first * stride + i], right + j, count, stride, trellis.labels - i,
             &trellis.scaled_transitions.forward[i * stride + j], out + i * stride + j);
-      });
-    }
+      }
+    });
   }
 }
 

@@ -7,19 +7,15 @@
 #include <hwy/foreach_target.h>
 
 #include "chain/beliefs-inl.hpp"
-#include "chain/recursion-inl.hpp"
+#include "chain/propagation-inl.hpp"
 
 namespace sepset::HWY_NAMESPACE {
 
 template <class T>
-constexpr ChainKernels<T> kernels = {import_rows<T>,
-                                     has_transitions<T>,
-                                     sum_product<T>,
-                                     max_product<T>,
-                                     state_marginals<T>,
-                                     pair_marginals<T>,
-                                     successor_probabilities<T>,
-                                     backtrack<T>};
+constexpr ChainKernels<T> kernels = {
+    import_rows<T>, has_transitions<T>, sum_product<T>,    try_sum_product<T>,
+    max_product<T>, state_marginals<T>, pair_marginals<T>, successor_probabilities<T>,
+    backtrack<T>};
 
 }  // namespace sepset::HWY_NAMESPACE
 

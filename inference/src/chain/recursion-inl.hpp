@@ -7,7 +7,11 @@
 #define SEPSET_CHAIN_RECURSION_INL
 #endif
 
-#include "chain/scores-inl.hpp"
+#include <algorithm>
+#include <vector>
+
+#include "chain/semirings-inl.hpp"
+#include "chain/trellis.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
@@ -39,14 +43,20 @@ struct Sweep {
   }
 
   HWY_INLINE void step(auto stride, T* incoming, bool is_first) {
-    const T* const previous = out;
     if (!is_first) matrix += matrix_step;
+    step_with(stride, incoming, [&, previous = out](std::size_t offset, auto& products) HWY_ATTR {
+      Ring::product({previous, matrix + offset, labels, stride}, products);
+    });
+  }
+
+  // multiply(offset, products) gives a block of out(t-1) times the transitions.
+  HWY_INLINE void step_with(auto stride, T* incoming, auto multiply) {
     states += row_step;
     out += row_step;
     const Vec<T> scale = splat(Ring::inverse(total));
     for_each_block<T>(stride, [&](std::size_t offset, auto vectors) HWY_ATTR {
       Vec<T> products[vectors];
-      Ring::product({previous, matrix + offset, labels, stride}, products);
+      multiply(offset, products);
       for (std::size_t v = 0, j = offset; v < vectors; ++v, j += lanes<T>) {
         smallest = hn::Min(smallest, products[v]);
         const Vec<T> message = Ring::times(products[v], scale);
@@ -62,27 +72,17 @@ struct Sweep {
   }
 };
 
+// A sweep that starts at position `first`.
 template <class Ring, class T>
-HWY_INLINE Sweep<Ring, T> rightward(const Trellis<T>& trellis, const T* states, const T* matrices,
-                                    T* out) {
-  return {states,
-          matrices,
-          out,
-          static_cast<std::ptrdiff_t>(trellis.stride),
-          static_cast<std::ptrdiff_t>(trellis.matrix_step()),
-          trellis.labels};
-}
-
-template <class Ring, class T>
-HWY_INLINE Sweep<Ring, T> leftward(const Trellis<T>& trellis, const T* states, const T* transposes,
-                                   T* out) {
-  const std::size_t last_row = (trellis.length - 1) * trellis.stride;
-  const std::size_t last_matrix = std::max<std::size_t>(trellis.num_matrices, 1) - 1;
-  return {states + last_row,
-          transposes + last_matrix * trellis.matrix_size(),
-          out + last_row,
-          -static_cast<std::ptrdiff_t>(trellis.stride),
-          -static_cast<std::ptrdiff_t>(trellis.matrix_step()),
+HWY_INLINE Sweep<Ring, T> sweep_from(std::size_t first, bool leftward, const Trellis<T>& trellis,
+                                     const T* states, const T* matrices, T* out) {
+  const std::ptrdiff_t sign = leftward ? -1 : 1;
+  const std::size_t first_matrix = leftward && first > 0 ? first - 1 : first;
+  return {states + first * trellis.stride,
+          matrices + first_matrix * trellis.matrix_step(),
+          out + first * trellis.stride,
+          sign * static_cast<std::ptrdiff_t>(trellis.stride),
+          sign * static_cast<std::ptrdiff_t>(trellis.matrix_step()),
           trellis.labels};
 }
 
@@ -94,20 +94,26 @@ T accuracy_floor(std::size_t labels) {
          std::numeric_limits<T>::epsilon();
 }
 
-// Fills in the messages and their totals. Returns whether all sums stayed above the floor, which
+template <class Ring, class T>
+HWY_INLINE bool stayed_accurate(const Sweep<Ring, T>& sweep) {
+  const T floor = accuracy_floor<T>(sweep.labels);
+  return sweep.total >= floor && hn::AllTrue(Tag<T>(), hn::Ge(sweep.smallest, splat(floor)));
+}
+
+// Fills in the messages and alpha's totals. Returns whether all sums stayed above the floor, which
 // matters only to scaled probabilities.
 template <class Ring, class T>
 HWY_INLINE bool forward_backward(Trellis<T>& trellis, const T* states,
-                                 const typename Trellis<T>::Matrices& matrices, Messages wanted,
+                                 const typename Trellis<T>::Matrices& matrices, bool both,
                                  auto stride) {
   const std::size_t length = trellis.length;
   T* const incoming = trellis.incoming.data();
   T* const totals = trellis.alpha_totals.data();
-  const bool both = wanted == Messages::both;
-  auto forward = rightward<Ring>(trellis, states, matrices.forward.data(), trellis.alpha.data());
-  auto backward =
-      both ? leftward<Ring>(trellis, states, matrices.backward.data(), trellis.beta.data())
-           : forward;
+  auto forward =
+      sweep_from<Ring>(0, false, trellis, states, matrices.forward.data(), trellis.alpha.data());
+  auto backward = both ? sweep_from<Ring>(length - 1, true, trellis, states,
+                                          matrices.backward.data(), trellis.beta.data())
+                       : forward;
 
   // Each step of a sweep waits for the one before, so two sweeps in step take little longer than
   // one. With long rows there is no such slack, and two matrices would only crowd the cache.
@@ -123,118 +129,68 @@ HWY_INLINE bool forward_backward(Trellis<T>& trellis, const T* states,
   if (both && !in_step) {
     for (std::size_t t = 1; t < length; ++t) backward.step(stride, nullptr, t == 1);
   }
+  return stayed_accurate(forward) && stayed_accurate(backward);
+}
 
-  const T floor = accuracy_floor<T>(trellis.labels);
-  bool accurate =
-      forward.total >= floor &&
-      hn::AllTrue(Tag<T>(), hn::Ge(hn::Min(forward.smallest, backward.smallest), splat(floor)));
-  if (!both) return accurate;
-  for (std::size_t t = 0; t < length; ++t) {
-    const T total = Ring::total(stride, [&](std::size_t j) HWY_ATTR {
-      return Ring::times(load(incoming + t * stride + j), load(&trellis.beta[t * stride + j]));
-    });
-    trellis.belief_totals[t] = total;
-    accurate &= total >= floor && (t == 0 || total * totals[t - 1] >= floor);
+// products(r) = out(r) times the transitions, for each of these sweeps.
+template <class T>
+void multiply_together(std::span<const Sweep<Scaled<T>, T>> sweeps, std::size_t stride,
+                       T* products) {
+  for_each_block<T>(stride, [&](std::size_t j, auto vectors) HWY_ATTR {
+    for (std::size_t first = 0; first < sweeps.size(); first += tile_rows) {
+      const T* rows[tile_rows];
+      for (std::size_t r = 0; r < tile_rows; ++r)
+        rows[r] = sweeps[std::min(first + r, sweeps.size() - 1)].out;
+      Vec<T> sums[tile_rows][vectors];
+      multiply_tile([&](std::size_t r, std::size_t i) { return rows[r][i]; }, sweeps[0].matrix + j,
+                    sweeps[0].labels, stride, sums);
+      for (std::size_t r = 0; r < tile_rows; ++r) {
+        for (std::size_t v = 0; v < vectors; ++v)
+          store(sums[r][v], products + (first + r) * stride + j + v * lanes<T>);
+      }
+    }
+  });
+}
+
+// Sweeps all chains of a batch in step, so that each read of a large matrix serves them all.
+template <class T>
+bool sweep_batch(Trellis<T>& trellis, bool leftward) {
+  const std::size_t stride = trellis.stride;
+  std::vector<std::pair<std::size_t, std::size_t>> chains;  // Length and start, longest first.
+  for (std::size_t c = 1; c < trellis.batch.size(); ++c) {
+    chains.emplace_back(trellis.batch[c] - trellis.batch[c - 1], trellis.batch[c - 1]);
+  }
+  std::ranges::sort(chains, std::greater());
+  const auto& matrices = trellis.scaled_transitions;
+  Buffer<Sweep<Scaled<T>, T>> sweeps;
+  for (const auto& [length, start] : chains) {
+    sweeps.push_back(sweep_from<Scaled<T>>(leftward ? start + length - 1 : start, leftward, trellis,
+                                           trellis.scaled_states.data(),
+                                           (leftward ? matrices.backward : matrices.forward).data(),
+                                           (leftward ? trellis.beta : trellis.alpha).data()));
+  }
+  make_room(trellis.scratch, (sweeps.size() + tile_rows) * stride);
+
+  bool accurate = true;
+  for (std::size_t t = 0; !sweeps.empty(); ++t) {
+    if (t > 0) multiply_together<T>(sweeps, stride, trellis.scratch.data());
+    for (std::size_t c = 0; c < sweeps.size(); ++c) {
+      const std::size_t position = chains[c].second + t;
+      T* const incoming = leftward ? nullptr : &trellis.incoming[position * stride];
+      const auto multiplied = [row = &trellis.scratch[c * stride]](std::size_t j, auto& products)
+                                  HWY_ATTR {
+                                    for (std::size_t v = 0; v < std::size(products); ++v)
+                                      products[v] = load(row + j + v * lanes<T>);
+                                  };
+      t == 0 ? sweeps[c].start(stride, incoming)
+             : sweeps[c].step_with(stride, incoming, multiplied);
+      if (!leftward) trellis.alpha_totals[position] = sweeps[c].total;
+    }
+    for (; !sweeps.empty() && chains[sweeps.size() - 1].first == t + 1; sweeps.pop_back()) {
+      accurate &= stayed_accurate(sweeps.back());
+    }
   }
   return accurate;
-}
-
-// Sum_t log(totals[t]), with one logarithm for many factors.
-template <class T>
-double log_of_product(std::span<const T> totals) {
-  constexpr double range = std::is_same_v<T, float> ? 1e250 : 1e12;
-  double log_sum = 0;
-  double product = 1;
-  for (const T total : totals) {
-    product *= total;
-    if (product > 1 / range && product < range) continue;
-    log_sum += std::log(product);
-    product = 1;
-  }
-  return log_sum + std::log(product);
-}
-
-template <class T>
-bool sum_product_scaled(Trellis<T>& trellis, Messages wanted) {
-  make_room(trellis.scaled_states, trellis.length * trellis.stride);
-  scale_transitions(trellis);
-  if (wanted == Messages::both) transpose_transitions(trellis, trellis.scaled_transitions, T{1});
-
-  double peaks = 0;
-  const bool accurate = with_stride<T>(trellis.stride, [&](auto stride) HWY_ATTR {
-    const T* const log_states = trellis.log_states.data();
-    T* const states = trellis.scaled_states.data();
-    for (std::size_t at = 0; at < trellis.length * stride; at += stride) {
-      peaks += exponentiate(log_states + at, stride, states + at);
-    }
-    return forward_backward<Scaled<T>>(trellis, states, trellis.scaled_transitions, wanted, stride);
-  });
-  if (!accurate) return false;
-  if (trellis.length > 1) {
-    const std::size_t uses = trellis.num_matrices == 1 ? trellis.length - 1 : 1;
-    peaks += static_cast<double>(uses) * trellis.transition_peaks;
-  }
-  trellis.log_partition = peaks + log_of_product<T>({trellis.alpha_totals.data(), trellis.length});
-  return std::isfinite(trellis.log_partition);
-}
-
-template <class T>
-void sum_product_on_logs(Trellis<T>& trellis, Messages wanted) {
-  auto& matrices = trellis.log_transitions;
-  if (wanted == Messages::both) transpose_transitions(trellis, matrices, -infinity<T>);
-  forward_backward<LogSum<T>>(trellis, trellis.log_states.data(), matrices, wanted, trellis.stride);
-  trellis.log_partition = 0;
-  for (std::size_t t = 0; t < trellis.length; ++t) trellis.log_partition += trellis.alpha_totals[t];
-}
-
-template <class T>
-void sum_product(Trellis<T>& trellis, Messages wanted) {
-  const std::size_t size = trellis.length * trellis.stride;
-  make_room(trellis.incoming, size);
-  make_room(trellis.alpha, size);
-  make_room(trellis.alpha_totals, trellis.length);
-  if (wanted == Messages::both) {
-    make_room(trellis.beta, size);
-    make_room(trellis.belief_totals, trellis.length);
-  }
-  trellis.space = sum_product_scaled(trellis, wanted) ? Space::scaled : Space::log;
-  if (trellis.space == Space::log) sum_product_on_logs(trellis, wanted);
-  trellis.messages = wanted;
-}
-
-template <class T>
-void max_product(Trellis<T>& trellis) {
-  make_room(trellis.best, trellis.length * trellis.stride);
-  transpose_transitions(trellis, trellis.log_transitions, -infinity<T>);
-  trellis.has_path = with_stride<T>(trellis.stride, [&](auto stride) HWY_ATTR {
-    auto sweep = rightward<MaxPlus<T>>(trellis, trellis.log_states.data(),
-                                       trellis.log_transitions.forward.data(), trellis.best.data());
-    sweep.start(stride, nullptr);
-    for (std::size_t t = 1; t < trellis.length; ++t) sweep.step(stride, nullptr, t == 1);
-    return sweep.total != MaxPlus<T>::zero;
-  });
-  trellis.has_best = true;
-}
-
-// Finding the one predecessor that is needed is cheaper than recording all of them on the way.
-template <class T>
-void backtrack(const Trellis<T>& trellis, std::size_t position, Label* path) {
-  const std::size_t stride = trellis.stride;
-  for (std::size_t t = position; t-- > 0;) {
-    const T* const into =
-        &trellis.log_transitions.backward[t * trellis.matrix_step() + path[t + 1] * stride];
-    const auto score = [&](std::size_t i) HWY_ATTR {
-      return hn::Add(load(&trellis.best[t * stride + i]), load(into + i));
-    };
-    const Vec<T> peak = splat(MaxPlus<T>::total(stride, score));
-    std::size_t from = 0;
-    for (std::size_t i = stride; i > 0;) {
-      i -= lanes<T>;
-      const std::intptr_t lane = hn::FindFirstTrue(Tag<T>(), hn::Eq(score(i), peak));
-      from = lane < 0 ? from : i + static_cast<std::size_t>(lane);
-    }
-    path[t] = static_cast<Label>(from);
-  }
 }
 
 }  // namespace sepset::HWY_NAMESPACE

@@ -54,6 +54,26 @@ HWY_INLINE void row_times_matrix(const Operands<T>& in, Vec<T> (&out)[Vectors]) 
   }
 }
 
+// Rows of a matrix product at a time: as many as leave their sums in registers.
+constexpr std::size_t tile_rows = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 6 : 3;
+
+// sums(i, v) = Sum_k left(i, k) right(k, v), for k below `count`.
+template <class T, std::size_t Rows, std::size_t Vectors>
+HWY_INLINE void multiply_tile(auto left, const T* right, std::size_t count, std::size_t stride,
+                              Vec<T> (&sums)[Rows][Vectors]) {
+  for (auto& row : sums) {
+    for (auto& sum : row) sum = splat<T>(0);
+  }
+  for (std::size_t k = 0; k < count; ++k, right += stride) {
+    for (std::size_t i = 0; i < Rows; ++i) {
+      const Vec<T> weight = splat<T>(left(i, k));
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        sums[i][v] = hn::MulAdd(weight, load(right + v * lanes<T>), sums[i][v]);
+      }
+    }
+  }
+}
+
 // Probabilities, rescaled at every position.
 template <class T>
 struct Scaled {

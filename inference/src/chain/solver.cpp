@@ -80,6 +80,7 @@ void ChainSolver<T>::load(const BasicChain<T>& chain) {
   trellis.stride = padded(chain.num_labels);
   trellis.messages = Messages::none;
   trellis.has_best = false;
+  trellis.batch = {};
   if (chain.length == 0) {
     trellis.log_transitions.has_forward = false;
     return;
@@ -227,6 +228,61 @@ std::vector<ScoredPath> ChainSolver<T>::best_paths(std::size_t count) {
   std::ranges::stable_sort(scored.begin() + 1, scored.end(), std::greater(),
                            &ScoredPath::log_score);
   return scored;
+}
+
+template <class T>
+double ChainSolver<T>::solve_batch(const BasicChain<T>& chains, std::span<const std::size_t> starts,
+                                   std::span<T> states, std::span<T> summed_pairs) {
+  if (starts.size() < 2 || starts.front() != 0 || starts.back() != chains.length ||
+      std::ranges::adjacent_find(starts, std::greater_equal()) != starts.end() ||
+      !chains.shares_transitions() || !chains.start.empty() || !chains.end.empty()) {
+    throw Error(
+        "a batch needs starts that rise from 0 to its length, one transition matrix, and no start "
+        "or end scores.");
+  }
+  load(chains);
+  Trellis<T>& trellis = *trellis_;
+  const bool both = !states.empty();
+  require_rows(states.size(), both ? trellis.length : 0);
+  require_rows(summed_pairs.size(), both ? trellis.labels : 0);
+  const auto& kernels = chain_kernels<T>();
+  trellis.batch = starts;
+  const bool solved = kernels.try_sum_product(trellis, both ? Messages::both : Messages::forward);
+  if (solved && both) {
+    kernels.state_marginals(trellis, 0, trellis.length, states.data());
+    kernels.pair_marginals(trellis, true, summed_pairs.data());
+  }
+  const double log_z =
+      solved ? trellis.log_partition : solve_one_by_one(chains, starts, states, summed_pairs);
+  trellis.length = 0;
+  trellis.batch = {};
+  return log_z;
+}
+
+template <class T>
+double ChainSolver<T>::solve_one_by_one(const BasicChain<T>& chains,
+                                        std::span<const std::size_t> starts, std::span<T> states,
+                                        std::span<T> summed_pairs) {
+  std::ranges::fill(summed_pairs, 0);
+  Buffer<T> pairs(summed_pairs.size());
+  double log_z = 0;
+  for (std::size_t c = 0; c + 1 < starts.size(); ++c) {
+    BasicChain<T> one = chains;
+    one.length = starts[c + 1] - starts[c];
+    const auto rows_of = [&](auto all, std::size_t size) {
+      return all.empty() ? all : all.subspan(starts[c] * size, one.length * size);
+    };
+    one.states = rows_of(chains.states, chains.row_size());
+    one.allowed = rows_of(chains.allowed, chains.num_labels);
+    load(one);
+    if (!states.empty()) {
+      state_marginals(rows_of(states, stride()));
+      summed_pair_marginals(pairs);
+      std::ranges::transform(summed_pairs, pairs, summed_pairs.begin(), std::plus());
+    }
+    log_z += log_partition();
+  }
+  return log_z;
 }
 
 template class ChainSolver<float>;

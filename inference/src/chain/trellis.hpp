@@ -38,6 +38,9 @@ struct Trellis {
   Matrices scaled_transitions;  // exp(score - the matrix's highest)
   double transition_peaks = 0;  // The sum over the matrices of that highest score.
 
+  // Empty, or the positions at which the independent chains of a batch begin, and the length.
+  std::span<const std::size_t> batch;
+
   Messages messages = Messages::none;
   Space space = Space::scaled;
   double log_partition = 0;
@@ -65,6 +68,8 @@ struct ChainKernels {
   // Whether `from` holds the log transitions that the trellis has already.
   bool (*has_transitions)(const Trellis<T>&, std::span<const T> from, std::size_t from_stride);
   void (*sum_product)(Trellis<T>&, Messages wanted);
+  // For a batch, on scaled probabilities alone. False if they came near underflow.
+  bool (*try_sum_product)(Trellis<T>&, Messages wanted);
   void (*max_product)(Trellis<T>&);
   void (*state_marginals)(const Trellis<T>&, std::size_t first, std::size_t count, T* out);
   void (*pair_marginals)(Trellis<T>&, bool summed, T* out);

@@ -190,6 +190,19 @@ double FeatureMap::squared_adjoint(std::size_t example, const float* change) con
   return kernel(*this, example, change);
 }
 
+void FeatureMap::join_examples(std::span<const std::size_t> firsts) {
+  std::vector<Start> joined = {{}};
+  for (std::size_t i = 0; i + 1 < firsts.size(); ++i) {
+    for (std::size_t e = firsts[i] + 1; e < firsts[i + 1]; ++e) {
+      const auto shift = static_cast<std::uint32_t>((starts[e].row - joined.back().row) * stride);
+      for (std::size_t k = starts[e].entry; k < starts[e + 1].entry; ++k)
+        entries[k].potential += shift;
+    }
+    joined.push_back(starts[firsts[i + 1]]);
+  }
+  starts = std::move(joined);
+}
+
 void FeatureMap::prefetch(std::size_t example) const {
   const Start start = starts[example];
   const Start end = starts[example + 1];

@@ -61,7 +61,18 @@ class ChainSolver {
   // The `count` best paths, best first; fewer if there are no more.
   [[nodiscard]] std::vector<ScoredPath> best_paths(std::size_t count);
 
+  // Solves several chains that share one transition matrix. With a hundred labels or more that is
+  // several times faster than one by one. `chains` holds them end to end, without start or end
+  // scores; `starts` has the first position of each, and then the total.
+  //
+  // Returns the sum of their log Z. Unless the outputs are empty, writes all state marginals and
+  // the pair marginals summed over all chains. No chain is loaded afterwards.
+  double solve_batch(const BasicChain<Scalar>& chains, std::span<const std::size_t> starts,
+                     std::span<Scalar> states, std::span<Scalar> summed_pairs);
+
  private:
+  double solve_one_by_one(const BasicChain<Scalar>& chains, std::span<const std::size_t> starts,
+                          std::span<Scalar> states, std::span<Scalar> summed_pairs);
   void require_beliefs();
   void require_best_scores();
   void require_rows(std::size_t size, std::size_t rows) const;

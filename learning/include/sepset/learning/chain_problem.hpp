@@ -22,22 +22,24 @@ struct Labelling {
 //
 // An example's potentials are a row for each position, followed by the transition matrices: the
 // map's shared weights if it has any, and otherwise one matrix for each position but the last.
+// An example is a sequence or, with many labels, a batch of them that share the work on the matrix.
 class ChainProblem final : public Problem {
  public:
   // Sequence i covers the positions from starts[i] to starts[i + 1], and has at least one.
   ChainProblem(FeatureMap features, std::vector<std::size_t> starts, const Labelling& labelling);
 
   [[nodiscard]] std::size_t num_weights() const override { return features_.num_weights; }
-  [[nodiscard]] std::size_t num_examples() const override { return starts_.size() - 1; }
+  [[nodiscard]] std::size_t num_examples() const override { return examples_.size() - 1; }
   [[nodiscard]] std::size_t num_potentials(std::size_t example) const override {
     return features_.num_potentials(example);
   }
   [[nodiscard]] Rows rows() const override { return {num_labels_, features_.stride}; }
   [[nodiscard]] double importance(std::size_t example) const override {
-    return importance_.empty() ? 1 : importance_[example];
+    return examples_[example].importance;
   }
   [[nodiscard]] std::span<const std::uint32_t> observed(std::size_t example) const override {
-    return {&observed_[2 * starts_[example]], 2 * length(example) - 1};
+    return {observed_.data() + examples_[example].observed,
+            observed_.data() + examples_[example + 1].observed};
   }
   [[nodiscard]] std::span<const Band> bands() const override { return features_.bands; }
   [[nodiscard]] std::span<const float> curvature_hints() const override {
@@ -50,8 +52,19 @@ class ChainProblem final : public Problem {
   template <class Scalar>
   class ChainEvaluator;
 
+  // Where an example begins.
+  struct Example {
+    std::size_t sequence;
+    std::size_t position;
+    std::size_t observed;
+    double importance;
+  };
+
+  void form_examples(const Labelling& labelling);
+  void list_observed(std::size_t example, const Labelling& labelling);
+
   [[nodiscard]] std::size_t length(std::size_t example) const {
-    return starts_[example + 1] - starts_[example];
+    return examples_[example + 1].position - examples_[example].position;
   }
   [[nodiscard]] std::unique_ptr<Evaluator<float>> make_evaluator(
       std::type_identity<float> /*scalar*/) const override;
@@ -61,8 +74,8 @@ class ChainProblem final : public Problem {
   FeatureMap features_;
   std::vector<std::size_t> starts_;
   std::size_t num_labels_;
-  std::vector<double> importance_;
-  Buffer<std::uint32_t> observed_;  // Two places for each position.
+  std::vector<Example> examples_;  // And one for the end.
+  Buffer<std::uint32_t> observed_;
 };
 
 }  // namespace sepset

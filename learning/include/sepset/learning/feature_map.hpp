@@ -48,6 +48,10 @@ struct FeatureMap {
     return (starts[example + 1].row - starts[example].row) * stride + shared_weights;
   }
 
+  // Joins the examples from firsts[i] to firsts[i + 1] into one, with one copy of the shared
+  // weights.
+  void join_examples(std::span<const std::size_t> firsts);
+
   // As Evaluator::potentials and Evaluator::adjoint.
   template <class T>
   void apply(std::size_t example, const T* weights, T threshold, T* potentials) const;
