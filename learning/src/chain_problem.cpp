@@ -143,14 +143,20 @@ void ChainProblem::list_observed(std::size_t example, const Labelling& labelling
   }
 }
 
-// The divergence is taken position by position, as if the labels were independent.
+// The divergence is taken position by position, as if the labels were independent. The pairs, which
+// hold each label twice, matter only if they have changed more than that shows.
 Problem::Change ChainProblem::measure(std::size_t example, std::span<const float> marginals,
                                       std::span<const float> change) const {
+  const std::size_t states = length(example) * features_.stride;
+  const double divergence = std::max(
+      soft_divergence(marginals.data(), change.data(), states),
+      soft_divergence(marginals.data() + states, change.data() + states, change.size() - states) /
+          2);
   // In a long sequence the same feature recurs too often for squared_adjoint() to be near.
   constexpr std::size_t longest_estimated = 150;
-  return {
-      soft_divergence(marginals.data(), change.data(), length(example) * features_.stride),
-      length(example) > longest_estimated ? 0 : features_.squared_adjoint(example, change.data())};
+  return {divergence, length(example) > longest_estimated
+                          ? 0
+                          : features_.squared_adjoint(example, change.data())};
 }
 
 std::unique_ptr<Evaluator<float>> ChainProblem::make_evaluator(

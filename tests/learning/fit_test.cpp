@@ -81,7 +81,9 @@ TEST_CASE("Fitting ends within the tolerance on awkward features", "[learning]")
 }
 
 TEST_CASE("Fitting an elastic net ends within the tolerance on awkward features", "[learning]") {
-  check_every_algorithm(GENERATE("weighted", "repeated", "badly scaled", "edges"), {0.1, 0.1});
+  check_every_algorithm(
+      GENERATE("dense", "weighted", "repeated", "badly scaled", "edges", "transitions"),
+      {0.1, 0.1});
 }
 
 TEST_CASE("Fitting ends within the tolerance on several threads", "[learning]") {

@@ -29,11 +29,14 @@ double momentum(std::size_t passes, double l2, double kappa) {
 }
 
 // How far the objective is above its optimum. Half the divergence estimates the duality gap of the
-// stiffer problem, of which the primal side is the lesser part. The pull adds the distance from
-// that problem's optimum to the true one.
-double estimated_distance(const DualState& state, const DualState::Pass& pass, Penalty penalty) {
-  const double curvature = std::max(penalty.l2, 1e-3 * penalty.l1);
-  return pass.divergence / 3 + state.squared_pull() / (4 * curvature);
+// stiffer problem, of which the primal side is the lesser part. The last few steps disturb the
+// busiest weights on top of that, which counts for more the fewer examples there are. The pull adds
+// the distance from that problem's optimum to the true one.
+double estimated_distance(const FitContext& context, const DualState& state,
+                          const DualState::Pass& pass) {
+  const double share = 1.0 / 3 + 1500 / static_cast<double>(context.problem.num_examples());
+  const double curvature = std::max(context.options.l2, 1e-3 * context.options.l1);
+  return share * pass.divergence + state.squared_pull() / (4 * curvature);
 }
 
 // Judges the distances, pass by pass.
@@ -76,8 +79,7 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
     const DualState::Pass pass = state.run_pass();
     ++result.iterations;
     const double objective = pass.loss + state.penalty();
-    const double distance =
-        estimated_distance(state, pass, options.penalty()) / objective_scale(objective);
+    const double distance = estimated_distance(context, state, pass) / objective_scale(objective);
     if (options.on_progress) {
       options.on_progress({Algorithm::dual, result.iterations, objective, distance,
                            [&] { return state.weights(); }});
@@ -98,7 +100,8 @@ void dual_ascent(const FitContext& context, double tolerance, bool may_yield, Fi
   const Penalty penalty = context.options.penalty();
   DualState state(context, kappa_for(penalty));
   result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
-  const double lower_bound = penalty.l2 > 0 ? state.lower_bound() : 0;
+  const double lower_bound =
+      penalty.l2 > 0 ? state.lower_bound() - rounding_noise<float>(context.problem) : 0;
   result.weights = std::move(state).finish();
   result.algorithm = Algorithm::dual;
   result.objective = exact_objective(context, result.weights);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "sepset/learning/fit.hpp"
 
@@ -19,6 +20,17 @@ inline double objective_scale(double objective) { return std::max(objective, 1e-
 
 // Below this, distances drown in the rounding of float.
 inline constexpr double float_tolerance = 3e-6;
+
+// About how far rounding moves the objective. Frequent features repeat the same errors, so it grows
+// with the data, not with its root.
+template <class T>
+double rounding_noise(const Problem& problem) {
+  double terms = 0;
+  for (std::size_t e = 0; e < problem.num_examples(); ++e) {
+    terms += problem.importance(e) * static_cast<double>(problem.observed(e).size());
+  }
+  return terms * std::numeric_limits<T>::epsilon() / 2;
+}
 
 // In double precision, whatever found the weights.
 inline double exact_objective(const FitContext& context, std::span<const double> weights) {

@@ -17,27 +17,17 @@ namespace {
 constexpr double unknown = std::numeric_limits<double>::infinity();
 
 // How far the last of these falling values is from their limit, if they go on falling at the
-// geometric rate of their last two stretches. It is never less than the last stretch's fall.
+// geometric rate of their last two stretches. L-BFGS has plateaus, so it is never less than a few
+// times the last stretch's fall.
 double estimated_distance(const std::vector<double>& values) {
   const std::size_t last = values.size() - 1;
-  const std::size_t stretch = std::max<std::size_t>(8, last / 5);
+  const std::size_t stretch = std::max<std::size_t>(15, last / 5);
   if (last < 2 * stretch) return unknown;
   const double earlier = values[last - 2 * stretch] - values[last - stretch];
   const double later = values[last - stretch] - values[last];
   if (later >= earlier) return unknown;
-  constexpr double margin = 3;
-  return later * std::max(1.0, margin * later / (earlier - later));
-}
-
-// About how far rounding moves the objective. Frequent features repeat the same errors, so it grows
-// with the data, not with its root.
-template <class T>
-double rounding_noise(const Problem& problem) {
-  double terms = 0;
-  for (std::size_t e = 0; e < problem.num_examples(); ++e) {
-    terms += problem.importance(e) * static_cast<double>(problem.observed(e).size());
-  }
-  return terms * std::numeric_limits<T>::epsilon() / 2;
+  constexpr double margin = 4;
+  return margin * later * std::max(1.0, later / (earlier - later));
 }
 
 template <class T>
@@ -206,7 +196,10 @@ void quasi_newton(const FitContext& context, double tolerance, FitResult& result
   const auto distance = [&] {
     if (method.is_stationary()) return 0.0;
     const double bound = method.gap().value_or(method.value() + noise);
-    return std::min(bound, estimated_distance(values) + noise) / objective_scale(method.value());
+    // A bound that is far above the estimate hints at a plateau, and widens the margin.
+    const double estimate = estimated_distance(values);
+    const double guarded = std::clamp(method.gap().value_or(0) / 50, estimate, 5 * estimate);
+    return std::min(bound, guarded + noise) / objective_scale(method.value());
   };
   result.stop_reason = StopReason::converged;
   while (distance() > tolerance) {
