@@ -17,7 +17,7 @@ constexpr std::size_t passes_per_centre = 2;
 
 // About the stiffness 2 l2 + kappa that took the fewest passes on chunking and tagging corpora.
 double kappa_for(Penalty penalty) {
-  const double stiffness = std::max({4 * std::sqrt(penalty.l2), std::min(penalty.l1, 1.0), 0.05});
+  const double stiffness = std::max({4 * std::cbrt(penalty.l2), std::min(penalty.l1, 1.0), 0.05});
   return std::max(stiffness - 2 * penalty.l2, 0.0);
 }
 
@@ -54,7 +54,8 @@ class Monitor {
     const double ratio = best_ / std::exchange(best_before_, best_);
     stalls_ = ratio > 0.99 ? stalls_ + 1 : 0;
     if (stalls_ == 5) return Verdict::stalled;
-    return ratio > 0.5 ? Verdict::slow : Verdict::go_on;
+    // Slow: not halved in ten passes, and at that rate more than fifty are to come.
+    return ratio > 0.5 && best_ * std::pow(ratio, 5) > tolerance ? Verdict::slow : Verdict::go_on;
   }
 
   [[nodiscard]] bool is_stuck() const { return stalls_ > 0; }
