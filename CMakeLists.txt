@@ -28,6 +28,7 @@ add_subdirectory(apps)
 
 if(SEPSET_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(apps/examples)
   add_subdirectory(tests)
 endif()
 

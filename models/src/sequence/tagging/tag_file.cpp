@@ -191,11 +191,24 @@ class BlockWriter {
   std::string out_;
 };
 
+// Any column file is also valid in CRFsuite's format, where its words would pass for labels.
+void require_known_attributes(const Block& block, const Observations& observations) {
+  constexpr std::size_t beyond_chance = 50;
+  if (block.corpus.attributes.rows.ids.size() < beyond_chance || observations.states.count == 0 ||
+      !observations.states.ids.empty()) {
+    return;
+  }
+  throw InputError(block.text.file, 0,
+                   "the model knows none of these attributes. It was trained on "
+                   "CRFsuite's format, and needs the same features.");
+}
+
 std::string tag_block(const SequenceModel& model, const Block& block, const TagOptions& options,
                       TagOutput output) {
   if (block.shape == nullptr && block.text.content.find_first_not_of(" \t\n") == std::string::npos)
     return {};
   const Observations observations = model.featurizer().observe(block.corpus);
+  if (block.text.first_line == 1) require_known_attributes(block, observations);
   Tagger tagger(model, options);
   BlockWriter writer(model, block, options, output);
   for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
