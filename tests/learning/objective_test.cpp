@@ -9,9 +9,10 @@
 namespace sepset::test {
 namespace {
 
-// Label counts on both sides of every vector width, with each kind of feature.
+// Label counts on both sides of every vector width, and one that is solved in batches, with each
+// kind of feature.
 Recipe any_small_recipe() {
-  const std::size_t labels = GENERATE(1U, 2U, 3U, 5U, 8U, 9U, 16U, 17U, 33U);
+  const std::size_t labels = GENERATE(1U, 2U, 3U, 5U, 8U, 9U, 16U, 17U, 33U, 130U);
   const auto unseen = GENERATE(UnseenWeights::none, UnseenWeights::transitions, UnseenWeights::all);
   const unsigned kind = GENERATE(range(0U, 5U));
   UNSCOPED_INFO(labels << " labels, unseen weights " << name_of(unseen) << ", kind " << kind);
