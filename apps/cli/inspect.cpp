@@ -56,8 +56,8 @@ void print_overview(const SequenceModel& model, const Inspect& inspect, bool jso
   const auto strongest = strongest_weights(model, inspect.top.value_or(20), inspect.label);
   const TrainingRecord& training = model.training();
   const std::size_t active = model.weights().num_active();
-  std::vector<std::string_view> labels;
-  for (std::size_t j = 0; j < model.labels().size(); ++j) labels.push_back(model.labels()[j]);
+  std::vector<std::string_view> labels(model.labels().size());
+  for (std::size_t j = 0; j < labels.size(); ++j) labels[j] = model.labels()[j];
   if (!json) {
     return print(
         fmt::format("Linear-chain CRF with {} weights, {} not zero.\n"

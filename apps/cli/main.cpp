@@ -8,6 +8,8 @@
 #include <cstdio>
 
 #include "commands.hpp"
+#include "sepset/graph/support/enum_names.hpp"
+#include "sepset/graph/support/simd.hpp"
 #include "sepset/graph/support/strings.hpp"
 
 namespace sepset::cli {
@@ -17,19 +19,13 @@ constexpr int failure = 1;
 constexpr int wrong_usage = 2;
 constexpr int interrupted = 130;
 
-// An option that takes one of these values by name, in any letter case.
+// An option that takes an enumerator, up to `last`, by its name in any letter case.
 template <class Target, class Enum>
-void add_choice(CLI::App& command, const std::string& flag, Target& target,
-                std::vector<Enum> values, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(values.size());
-  for (const Enum value : values) names.emplace_back(name_of(value));
-  const auto store = [&target, values](const std::string& name) {
-    target =
-        *std::ranges::find(values, ascii_lower(name), [](Enum value) { return name_of(value); });
-  };
+void add_choice(CLI::App& command, const std::string& flag, Target& target, Enum last,
+                const std::string& help) {
+  const auto store = [&target, last](const std::string& name) { target = enum_named(name, last); };
   command.add_option_function<std::string>(flag, store, help)
-      ->check(CLI::IsMember(names, CLI::ignore_case))
+      ->check(CLI::IsMember(enum_names(last), CLI::ignore_case))
       ->type_name("");
 }
 
@@ -57,13 +53,11 @@ void describe(CLI::App& command, Train& train) {
       ->check(CLI::IsMember({"crf"}, CLI::ignore_case));
   command.add_option("--template", train.template_file,
                      "Feature template (default: built-in features)");
-  add_choice(command, "--algorithm", fit.algorithm,
-             std::vector{Algorithm::automatic, Algorithm::dual, Algorithm::lbfgs, Algorithm::owlqn},
+  add_choice(command, "--algorithm", fit.algorithm, Algorithm::owlqn,
              "The optimiser (default: auto)");
   command.add_option("--l1", fit.l1, "Penalty on the sum of |w|")->capture_default_str();
   command.add_option("--l2", fit.l2, "Penalty on the sum of w^2")->capture_default_str();
-  add_choice(command, "--unseen-weights", train.options.unseen_weights,
-             std::vector{UnseenWeights::none, UnseenWeights::transitions, UnseenWeights::all},
+  add_choice(command, "--unseen-weights", train.options.unseen_weights, UnseenWeights::all,
              "Which pairs that never occur get a weight (default: transitions)");
   command
       .add_option("--tolerance", fit.tolerance, "How far above the optimum, relatively, to stop")
@@ -133,8 +127,7 @@ void describe(CLI::App& command, Inspect& inspect) {
 
 void describe(CLI::App& command, Common& common) {
   command.option_defaults()->group("Common options");
-  add_choice(command, "--format", common.read.format,
-             std::vector{CorpusFormat::columns, CorpusFormat::conllu, CorpusFormat::crfsuite},
+  add_choice(command, "--format", common.read.format, CorpusFormat::crfsuite,
              "The data's format (default: by file name)");
   command.add_option("--encoding", common.read.encoding, "The data's encoding (default: UTF-8)");
   command.add_option("--label-column", common.read.label_column,
@@ -158,7 +151,8 @@ int run_program(int argc, char** argv) {
   CLI::App app(
       "Factor graphs and conditional random fields. Any input may be gzipped; - is standard input.",
       "sepset");
-  app.set_version_flag("--version", "sepset " SEPSET_VERSION);
+  app.set_version_flag("--version",
+                       fmt::format("sepset {} ({})", SEPSET_VERSION, name_of(simd_target())));
   app.require_subcommand(0, 1);
   add_command<Train>(app, "train", "Learn a model from labelled sequences");
   add_command<Tag>(app, "tag", "Label sequences with a model");

@@ -110,3 +110,9 @@ def test_a_damaged_model_is_refused(sepset, names, command):
     for content in (b"", whole[:-1], flipped, names.encode()):
         Path("bad").write_bytes(content)
         assert sepset.error(command).startswith("sepset: bad: ")
+
+
+def test_a_column_file_is_no_input_for_a_model_of_ready_made_attributes(sepset):
+    Path("train.crfsuite").write_text("A\tw=a\nB\tw=b\n")
+    sepset("train train.crfsuite -o model")
+    assert "knows none of these attributes" in sepset.error("tag model", "a\tA\nb\tB\n\n" * 30)

@@ -6,8 +6,8 @@
 
 namespace sepset::test {
 
-TEST_CASE("Buffers of any size are aligned, and keep their contents as they grow") {
-  const auto size = GENERATE(1U, 1000U, (1U << 20) - 1, 1U << 20, 2U << 20, (3U << 20) + 1);
+TEST_CASE("Buffers of a kilobyte or more are aligned, and keep their contents as they grow") {
+  const auto size = GENERATE(1024U, 5000U, (1U << 20) - 1, 1U << 20, 2U << 20, (3U << 20) + 1);
   CAPTURE(size);
   Buffer<char> buffer(size, 'x');
   CHECK(reinterpret_cast<std::uintptr_t>(buffer.data()) % 64 == 0);

@@ -49,6 +49,10 @@ StringTable::Id StringTable::find(std::string_view string) const {
 }
 
 StringTable::Id StringTable::intern(std::string_view string) {
+  if (slots_.empty()) {  // Room for a sentence's words at once.
+    text_.reserve(256);
+    starts_.reserve(33);
+  }
   if (2 * size() >= slots_.size()) rebuild_slots(2 * size());
   const std::uint64_t hash = hash_of(string);
   std::uint32_t& slot = slots_[locate(string, hash)];
@@ -91,7 +95,7 @@ void StringTable::prefetch(std::span<const std::string_view> strings) const {
 }
 
 void StringTable::rebuild_slots(std::size_t capacity) {
-  slots_.assign(std::bit_ceil(std::max<std::size_t>(2 * capacity, 16)), 0);
+  slots_.assign(std::bit_ceil(std::max<std::size_t>(2 * capacity, 64)), 0);
   const std::uint32_t mask = id_mask();
   // Hashing a batch ahead overlaps the cache misses of its slots.
   std::array<std::uint64_t, 32> hashes{};

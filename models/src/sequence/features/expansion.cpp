@@ -46,6 +46,7 @@ Expansion::Expansion(const TemplatePlan& plan, const Corpus& corpus)
                      (static_cast<double>(num_places_ * plan.bodies.size()) +
                       static_cast<double>(corpus.num_tokens() * plan.lines.size())),
                  "the template's expansion");
+  values_.reserve(plan.sources.size());
   for (const auto& source : plan.sources) {
     require_column(plan, source, corpus);
     source.input ? add_function(source) : add_column(source.column);
@@ -77,6 +78,7 @@ void Expansion::add_function(const TemplatePlan::Source& source) {
   const std::size_t first_padding = input.of_cell.size() - 2 * reach_;
   std::vector<Id> known(input.results.size(), StringTable::missing);
   Values output;
+  output.of_cell.reserve(input.of_cell.size());
   std::string result;
   for (const Id argument : std::span(input.of_cell).first(first_padding)) {
     if (known[argument] == StringTable::missing) {
@@ -105,6 +107,7 @@ void Expansion::resolve(std::size_t body, const BodyLookup& lookup) {
   };
   const auto& [is_edge, literals, cells] = plan_.bodies[body];
   std::vector<Reader> readers;
+  readers.reserve(cells.size());
   double combinations = 1;
   for (std::size_t k = 0; k < cells.size(); ++k) {
     const Values& values = values_[cells[k].source];

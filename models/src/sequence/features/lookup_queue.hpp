@@ -19,7 +19,9 @@ class LookupQueue {
  public:
   using Id = StringTable::Id;
 
-  explicit LookupQueue(const BodyLookup& lookup) : lookup_(lookup) {}
+  explicit LookupQueue(const BodyLookup& lookup) : lookup_(lookup), text_(16 * batch, '\0') {
+    ids_.reserve(batch);
+  }
 
   void append(std::string_view piece) {
     if (size_ + piece.size() > text_.size()) text_.resize(2 * (size_ + piece.size()));

@@ -9,6 +9,7 @@
 #include <bit>
 #include <nlohmann/json.hpp>
 
+#include "sepset/graph/support/enum_names.hpp"
 #include "sepset/graph/support/input_file.hpp"
 #include "sepset/models/sequence/model.hpp"
 
@@ -127,14 +128,6 @@ class Reader {
   Checksum checksum_;
 };
 
-template <class Enum>
-Enum named(const std::string& name, Enum last) {
-  for (int k = 0; k <= static_cast<int>(last); ++k) {
-    if (name_of(static_cast<Enum>(k)) == name) return static_cast<Enum>(k);
-  }
-  throw Error(fmt::format("it names \"{}\", which this sepset does not know.", name));
-}
-
 nlohmann::json describe(const SequenceModel& model) {
   return {{"model", "crf"},
           {"scheme", name_of(model.scheme())},
@@ -148,9 +141,9 @@ SequenceModel assemble(const nlohmann::json& description, const Buffer<char>& te
                        std::vector<Reader::Table> tables, ChainWeights weights) {
   if (description.at("model") != "crf") throw Error("this sepset does not know its kind.");
   SequenceModel::Parts parts{
-      .scheme = named(description.at("scheme"), SpanScheme::bmes),
-      .layout = {named(description.at("format"), CorpusFormat::crfsuite), description.at("columns"),
-                 description.at("label_column")},
+      .scheme = enum_named(description.at("scheme").get<std::string>(), SpanScheme::bmes),
+      .layout = {enum_named(description.at("format").get<std::string>(), CorpusFormat::crfsuite),
+                 description.at("columns"), description.at("label_column")},
       .featurizer = Featurizer(FeatureTemplate(
           Text{{template_text.begin(), template_text.end()}, "the model's template"})),
       .weights = std::move(weights),

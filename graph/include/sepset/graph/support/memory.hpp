@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,8 +22,15 @@ struct BufferAllocator {
   template <class U>
   explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
 
-  T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
-  void deallocate(T* block, std::size_t n) noexcept { free_aligned(block, n * sizeof(T)); }
+  // Alignment would cost a small block more than it gains.
+  static bool is_small(std::size_t n) { return n < 1024 / sizeof(T); }
+  T* allocate(std::size_t n) {
+    return is_small(n) ? std::allocator<T>().allocate(n)
+                       : static_cast<T*>(allocate_aligned(n * sizeof(T)));
+  }
+  void deallocate(T* block, std::size_t n) noexcept {
+    is_small(n) ? std::allocator<T>().deallocate(block, n) : free_aligned(block, n * sizeof(T));
+  }
   template <class U>
   void construct(U* place) {
     ::new (static_cast<void*>(place)) U;
