@@ -17,11 +17,15 @@ using std::to_string;
 void check_comparable(const Corpus& corpus, const Column& predicted, const std::string& path) {
   constexpr std::size_t beyond_chance = 10;
   if (corpus.num_tokens() < beyond_chance) return;
-  for (std::size_t id = 0; id < predicted.values.size(); ++id) {
-    if (corpus.labels.values.find(predicted.values[id]) != StringTable::missing) return;
+  std::vector<bool> is_gold(predicted.values.size());
+  for (std::size_t id = 0; id < is_gold.size(); ++id) {
+    is_gold[id] = corpus.labels.values.find(predicted.values[id]) != StringTable::missing;
   }
+  // Two tag sets may share a rare label by chance.
+  const auto shared = std::ranges::count_if(predicted.ids, [&](auto id) { return is_gold[id]; });
+  if (20 * shared >= std::ssize(predicted.ids)) return;
   throw InputError(path == "-" ? "standard input" : path, 0,
-                   fmt::format("the gold labels, such as {}, have none in common with the "
+                   fmt::format("the gold labels, such as {}, have next to none in common with the "
                                "predictions, such as {}. Check the columns, or use --label-column.",
                                in_quotes(corpus.labels[0]), in_quotes(predicted[0])));
 }

@@ -144,7 +144,10 @@ void print_explanations(const SequenceModel& model, const Inspect& inspect, cons
 
 void run(const Inspect& inspect, const Common& common) {
   const SequenceModel model = SequenceModel::load(inspect.model);
-  if (inspect.show_template) return print(model.featurizer().feature_template.text());
+  if (inspect.show_template) {
+    const std::string& text = model.featurizer().feature_template.text();
+    return print(common.json ? line_of({{"template", text}}) : text);
+  }
   if (inspect.all_weights) return print_all_weights(model, common.json);
   if (!inspect.explain.empty()) return print_explanations(model, inspect, common);
   print_overview(model, inspect, common.json);

@@ -187,7 +187,7 @@ int main(int argc, char** argv) {
   try {
     return run_program(argc, argv);
   } catch (const std::bad_alloc&) {
-    return report("out of memory.");
+    return report("out of memory. Fewer --threads, features or data need less.");
   } catch (const std::exception& error) {
     return report(error.what());
   }

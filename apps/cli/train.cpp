@@ -10,12 +10,11 @@ namespace {
 
 // The wrong column for a label gives thousands, and then hours of useless training.
 void check_label_column(const Corpus& corpus, const Train& train, const Common& common) {
-  constexpr std::size_t plausible_labels = 1000;
+  if (!common.read.label_column.empty() || corpus.columns.empty()) return;
   const std::size_t labels = corpus.labels.values.size();
-  if (labels <= plausible_labels || !common.read.label_column.empty() || corpus.columns.empty())
-    return;
   const std::size_t words = corpus.columns[0].values.size();
-  if (words == 0 || words >= labels) return;
+  const bool implausible = labels > 1000 || (labels > 50 && 2 * labels > corpus.num_tokens());
+  if (!implausible || words == 0 || words >= labels) return;
   throw InputError(
       train.data, 0,
       fmt::format("the last column has {} different values and the first only {}, so it "
@@ -102,9 +101,13 @@ void run(const Train& train, const Common& common) {
   const CrfResult result = train_crf(std::move(corpus), options);
   result.model.save(output);
   const double seconds = progress.seconds();
-  progress.say(fmt::format("Saved {}.", train.output));
-  if (train.output == "-" || train.output == "/dev/stdout")
-    return progress.say(as_text(result, seconds));
+  const SpanScheme scheme = result.model.scheme();
+  progress.say(
+      fmt::format("Saved {}.{}", train.output,
+                  scheme == SpanScheme::none
+                      ? ""
+                      : fmt::format(" It will give well-formed {} spans.", name_of(scheme))));
+  if (is_standard_output(train.output)) return progress.say(as_text(result, seconds));
   print(common.json ? as_json(result, seconds, last_scores) : as_text(result, seconds));
 }
 

@@ -19,7 +19,7 @@ void Labelling::check(std::span<const std::size_t> starts) const {
   }
   for (std::size_t s = 0; s < sequences; ++s) {
     if (starts[s + 1] <= starts[s]) throw Error(fmt::format("sequence {} is empty.", s));
-    if (!importance.empty() && !(importance[s] >= 0 && std::isfinite(importance[s]))) {
+    if (importance_of(s) < 0 || !std::isfinite(importance_of(s))) {
       throw Error(
           fmt::format("sequence {} has importance {}, which must be finite and not negative.", s,
                       importance[s]));
@@ -106,15 +106,17 @@ ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,
 
 // A batch has twice as many positions as labels, so its matrix is the lesser part of its
 // potentials.
+// A small corpus gets smaller ones, to leave dual ascent some hundreds of steps in a pass.
 void ChainProblem::form_examples(const Labelling& labelling) {
   constexpr std::size_t fewest_labels_for_batches = 128;
   const bool batches = features_.shared_weights > 0 && num_labels_ >= fewest_labels_for_batches;
+  const std::size_t batch_positions = std::min(2 * num_labels_, starts_.back() / 300);
   std::vector<std::size_t> firsts;
   for (std::size_t s = 0; s < starts_.size(); ++s) {
     const bool is_end = s + 1 == starts_.size();
-    const double importance = is_end || labelling.importance.empty() ? 1 : labelling.importance[s];
+    const double importance = is_end ? 1 : labelling.importance_of(s);
     if (batches && s > 0 && !is_end && importance == examples_.back().importance &&
-        starts_[s] - examples_.back().position < 2 * num_labels_) {
+        starts_[s] - examples_.back().position < batch_positions) {
       continue;
     }
     examples_.push_back({s, starts_[s], 2 * starts_[s] - s, importance});

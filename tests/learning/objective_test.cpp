@@ -9,10 +9,10 @@
 namespace sepset::test {
 namespace {
 
-// Label counts on both sides of every vector width, and one that is solved in batches, with each
+// Label counts on both sides of every vector width, with each
 // kind of feature.
 Recipe any_small_recipe() {
-  const std::size_t labels = GENERATE(1U, 2U, 3U, 5U, 8U, 9U, 16U, 17U, 33U, 130U);
+  const std::size_t labels = GENERATE(1U, 2U, 3U, 5U, 8U, 9U, 16U, 17U, 33U);
   const auto unseen = GENERATE(UnseenWeights::none, UnseenWeights::transitions, UnseenWeights::all);
   const unsigned kind = GENERATE(range(0U, 5U));
   UNSCOPED_INFO(labels << " labels, unseen weights " << name_of(unseen) << ", kind " << kind);
@@ -56,6 +56,15 @@ TEST_CASE("The objective matches enumeration", "[learning]") {
   CHECK_THAT(Objective<double>(data.problem, penalty, pool)(weights), WithinAbs(expected, 1e-8));
   CHECK_THAT(Objective<float>(data.problem, penalty, pool)(floats),
              WithinAbs(expected, 1e-5 * (1 + expected)));
+}
+
+TEST_CASE("Sequences with many labels are batched, and keep their loss", "[learning]") {
+  const ChainData data({.sequences = 1000, .max_length = 2, .labels = 128, .attributes = 20});
+  CHECK(data.problem.num_examples() < 400);
+  const auto weights = random_weights(data.problem, 1);
+  const ThreadPool pool(2);
+  CHECK_THAT(Objective<double>(data.problem, {}, pool)(weights),
+             WithinAbs(data.enumerated_loss(data.features.unpack(weights)), 1e-7));
 }
 
 TEST_CASE("The gradient matches finite differences", "[learning]") {

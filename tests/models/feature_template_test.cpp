@@ -1,5 +1,7 @@
 #include <regex>
 
+#include <set>
+
 #include "sepset/graph/support/random.hpp"
 #include "support/catch.hpp"
 #include "toy_models.hpp"
@@ -14,10 +16,10 @@ Strings sorted(Strings names) {
 
 Strings names_at(const Attributes& attributes, const AttributeDictionary& known, std::size_t t) {
   Strings names;
-  attributes.for_each(t, [&](std::size_t id, float /*value*/) {
-    names.push_back(known.name(id));
-    CHECK(known.find(names.back()) == id);  // Or one name would have two weights.
-  });
+  std::set<std::string> distinct;  // A name that stood twice would have two weights.
+  for (std::size_t id = 0; id < known.size(); ++id) distinct.insert(known.name(id));
+  CHECK(distinct.size() == known.size());
+  attributes.for_each(t, [&](std::size_t id, float /*value*/) { names.push_back(known.name(id)); });
   return sorted(names);
 }
 

@@ -36,6 +36,16 @@ TEST_CASE("A model comes back from its file bit for bit", "[models]") {
   CHECK(bytes_of(toy_model()) == read_file(path));
 }
 
+TEST_CASE("A tagger's solver answers further queries on the sequence", "[models]") {
+  const SequenceModel model = toy_model();
+  Corpus corpus;
+  corpus.add_words(words("a b new d"));
+  Tagger tagger(model, {.nbest = 2});
+  const ScoredPath second = tagger.tag(corpus)[0].best_paths.at(1);
+  CHECK_THAT(tagger.solver().span_probability(0, second.labels),
+             WithinAbs(second.probability, 1e-5));
+}
+
 TEST_CASE("A model that is cut, lengthened or has a flipped bit is refused", "[models]") {
   TemporaryFolder folder;
   Corpus corpus;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <memory>
 #include <new>
 
@@ -57,11 +58,14 @@ std::size_t memory_limit() {
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
   const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min<std::size_t>(physical, address_space.rlim_cur);
+  std::size_t container = 0;  // It stays 0 if the file is missing or says "max".
+  std::ifstream("/sys/fs/cgroup/memory.max") >> container;
+  return std::min<std::size_t>(
+      {physical, address_space.rlim_cur, container > 0 ? container : physical});
 }
 
 void require_memory(double bytes, std::string_view what) {
-  if (bytes < huge_page) return;
+  if (bytes < 8 * huge_page) return;  // Not worth the system calls.
   const auto limit = static_cast<double>(memory_limit());
   if (bytes <= limit) return;
   throw Error(fmt::format("{} would need {} of memory, and there is {}.", what, format_bytes(bytes),

@@ -30,11 +30,15 @@ std::filesystem::path behind_links(std::filesystem::path path) {
 
 }  // namespace
 
+bool is_standard_output(const std::filesystem::path& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+}
+
 OutputFile::OutputFile(const std::filesystem::path& path)
     : name_(path == "-" ? "standard output" : path.string()) {
   struct stat existing{};
   const bool exists = stat(path.c_str(), &existing) == 0;
-  if (path == "-" || path == "/dev/stdout") {
+  if (is_standard_output(path)) {
     descriptor_ = dup(STDOUT_FILENO);
   } else if (exists && !S_ISREG(existing.st_mode)) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -36,6 +37,10 @@ void split_on(char separator, std::string_view line, Fields& fields) {
     line.remove_prefix(at + 1);
   }
   fields.push_back(line);
+}
+
+std::size_t count_lines(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
 }
 
 std::string ascii_lower(std::string_view text) {

@@ -48,10 +48,6 @@ bool is_ascii_text(std::string_view text) {
   return bits < 0x80;
 }
 
-std::size_t count_lines(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
-}
-
 }  // namespace
 
 class TextReader::Decoder {

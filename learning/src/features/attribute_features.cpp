@@ -9,6 +9,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "sepset/graph/support/error.hpp"
 #include "sepset/graph/support/simd.hpp"
@@ -46,13 +47,14 @@ Census take_census(const Observations& observations, const Labelling& labelling,
   census.pairs.reserve(shape.state_row(shape.num_state_attributes) * 3 / 2);
   for (Label window = 0; window < shape.num_labels; window += 64) {
     for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+      const auto importance = static_cast<float>(labelling.importance_of(s));
       for (std::size_t t = observations.starts[s]; t < observations.starts[s + 1]; ++t) {
         const Label bit = labelling.labels[t] - window;
         if (bit >= 64) continue;
-        const auto see = [rows = census.rows.data(), bit](std::size_t row, float value) {
+        const auto see = [=, rows = census.rows.data()](std::size_t row, float value) {
           rows[row].labels |= std::uint64_t{1} << bit;
           rows[row].uses += 1;
-          rows[row].squares += value * value;
+          rows[row].squares += importance * value * value;
         };
         observations.states.for_each(t, [&](auto id, float x) { see(shape.state_row(id), x); });
         if (t == observations.starts[s]) continue;
@@ -135,8 +137,8 @@ void AttributeFeatures::find_pattern(const Observations& observations, const Lab
   // Rows are filled from their ends, which leaves `starts` at their beginnings.
   std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
   pattern_.labels.resize(starts.back());
-  for (auto pair = census.pairs.rbegin(); pair != census.pairs.rend(); ++pair) {
-    if (!is_full(pair->row)) pattern_.labels[--starts[pair->row]] = pair->label;
+  for (const Census::Pair pair : std::views::reverse(census.pairs)) {
+    if (!is_full(pair.row)) pattern_.labels[--starts[pair.row]] = pair.label;
   }
   for (std::size_t row = 0; row < rows; ++row) {
     if (!is_full(row)) continue;

@@ -56,7 +56,7 @@ class CurvatureHistory {
     s_dot_y_.col(last) = products.col(2);
     y_dot_y_.col(last) = products.col(3);
     y_dot_y_.row(last) = products.col(3).transpose();
-    if (!(s_dot_y_(last, last) > 0 && y_dot_y_(last, last) > 0)) return false;
+    if (s_dot_y_(last, last) <= 0 || y_dot_y_(last, last) <= 0) return false;
 
     of_s_.setZero();
     of_y_.setZero();

@@ -11,8 +11,10 @@ namespace {
 
 // Four shards take a quarter more passes than one, and eight more than twice as many.
 constexpr std::size_t most_shards = 4;
-constexpr std::size_t fewest_examples_per_shard = 1000;
-constexpr std::size_t examples_per_round = 80;  // For each shard.
+// A shard's share of a round is so many examples, or fewer if they are large.
+constexpr std::size_t examples_per_round = 80;
+constexpr std::size_t most_numbers_per_round = 2'000'000;
+constexpr std::size_t fewest_rounds = 12;
 constexpr double uses_between_merges = 16;
 constexpr double outlier_factor = 5;  // Times the mean divergence.
 
@@ -49,7 +51,7 @@ DualState::DualState(const FitContext& context, double kappa)
   marginals_.resize(size);
   std::iota(order_.begin(), order_.end(), 0);
 
-  const std::size_t count = std::clamp<std::size_t>(order_.size() / fewest_examples_per_shard, 1,
+  const std::size_t count = std::clamp<std::size_t>(num_pieces() / fewest_rounds, 1,
                                                     std::min(context.pool.size(), most_shards));
   for (std::size_t k = 0; k < count; ++k) {
     shards_.push_back({ExampleVisitor<float>(problem), count > 1 ? sums_ : Buffer<float>()});
@@ -57,6 +59,12 @@ DualState::DualState(const FitContext& context, double kappa)
   // If all shards correct the same error, together they overshoot it by count / sigma, which must
   // stay below 2.
   if (count > 1) sigma_ = 0.6F * static_cast<float>(count);
+}
+
+// How many times a pass is handed to a shard.
+std::size_t DualState::num_pieces() const {
+  return std::clamp(marginals_.size() / most_numbers_per_round, order_.size() / examples_per_round,
+                    order_.size() / 4);
 }
 
 void DualState::take_more_care() {
@@ -152,8 +160,7 @@ void DualState::merge(std::size_t end) {
 // CoCoA+ (Ma and others, 2015): the shards step side by side on their own copies, and merge after
 // each round. A weight that is seldom used seldom collides, and so is merged less often.
 void DualState::run_rounds() {
-  const std::size_t rounds =
-      std::max<std::size_t>(order_.size() / (examples_per_round * shards_.size()), 1);
+  const std::size_t rounds = num_pieces() / shards_.size();
   std::vector<std::size_t> cuts = {0};  // Of order_, into equal work for each shard and round.
   const std::size_t pieces = rounds * shards_.size();
   for (std::size_t k = 0, work = 0; k < order_.size(); ++k) {

@@ -63,6 +63,7 @@ class DualState {
     float last_push = 0;  // How its last change moved the marginals of its labels.
   };
 
+  [[nodiscard]] std::size_t num_pieces() const;
   void adapt_caution(std::size_t example, std::span<const float> change);
   void run_steps(Shard& shard, std::span<const std::uint32_t> examples, std::span<float> sums);
   void step(Shard& shard, std::size_t example, std::span<float> sums);

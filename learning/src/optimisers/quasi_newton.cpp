@@ -46,7 +46,11 @@ class QuasiNewton {
     const auto hints = context.problem.curvature_hints();
     const auto floor = static_cast<T>(std::max(2 * penalty_.l2 + 0.1 * penalty_.l1, 1e-30));
     for_chunks(pool_, size_,
-               [&](Chunk c) { c(scales_) = (c(hints).template cast<T>() + floor).rsqrt(); });
+               [&](Chunk c) {  // A feature that was never observed has no hint, and is taken to be
+                               // of ordinary size.
+                 const auto curvature = (c(hints) > 0).select(c(hints), curvature_hint(1, 1));
+                 c(scales_) = (curvature.template cast<T>() + floor).rsqrt();
+               });
     point_.value = objective_(point_.weights, point_.gradient);
     survey(nullptr);
   }
@@ -68,6 +72,9 @@ class QuasiNewton {
     return {point_.weights.begin(), point_.weights.end()};
   }
   [[nodiscard]] bool is_stationary() const { return squared_slope_ == 0; }
+
+  // What a step along the scaled slope promises.
+  [[nodiscard]] double promised_fall() const { return dot(slope_.data(), slope_.data(), size_); }
 
   // The objective is 2 l2-strongly convex, so it is within |slope|^2 / (4 l2) of its minimum.
   [[nodiscard]] std::optional<double> gap() const {
@@ -147,7 +154,7 @@ class QuasiNewton {
 
   // Backtracks to Armijo's condition, each time to the minimum of a parabola.
   bool search_line(double promised) {
-    if (!(promised > 0 && std::isfinite(promised))) return false;
+    if (promised <= 0 || !std::isfinite(promised)) return false;
     // The objective cannot fall below 0, which limits a first step that knows no curvature.
     double length = std::min(1.0, (history_.empty() ? 1 : 4) * point_.value / promised);
     const double resolution = point_.value * std::numeric_limits<T>::epsilon() / 8;
@@ -196,9 +203,13 @@ void quasi_newton(const FitContext& context, double tolerance, FitResult& result
   const auto distance = [&] {
     if (method.is_stationary()) return 0.0;
     const double bound = method.gap().value_or(method.value() + noise);
-    // A bound that is far above the estimate hints at a plateau, and widens the margin.
+    // L-BFGS can sit on a plateau for longer than the estimate looks back, so the bound must come
+    // near as well. Under a faint l2 penalty it never does, and then only widens the margin. An l1
+    // penalty alone gives no bound, and no penalty at all may let the weights grow for ever.
     const double estimate = estimated_distance(values);
-    const double guarded = std::clamp(method.gap().value_or(0) / 50, estimate, 5 * estimate);
+    const double doubt = method.gap().value_or(options.l1 > 0 ? 0 : bound) / 5;
+    const double guarded =
+        std::max(estimate, options.l2 >= 0.01 ? doubt : std::min(doubt, 20 * estimate));
     return std::min(bound, guarded + noise) / objective_scale(method.value());
   };
   result.stop_reason = StopReason::converged;
@@ -208,8 +219,10 @@ void quasi_newton(const FitContext& context, double tolerance, FitResult& result
       break;
     }
     if (!method.step()) {
-      // In double, a convex objective that no step can lower is at its minimum, to rounding.
-      const bool at_minimum = std::is_same_v<T, double> && tolerance >= 1e-12;
+      // In double, a convex objective that is level and that no step lowers is at its minimum.
+      const bool at_minimum =
+          std::is_same_v<T, double> && tolerance >= 1e-12 &&
+          method.promised_fall() <= std::max(tolerance, 1e-7) * objective_scale(method.value());
       if (!at_minimum) result.stop_reason = StopReason::no_progress;
       break;
     }

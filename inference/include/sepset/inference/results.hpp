@@ -29,6 +29,7 @@ struct MapResult {
 // log Z alone gives -inf instead.
 class Impossible : public Error {
  public:
+  using Error::Error;
   Impossible() : Error("impossible evidence or constraints: every assignment is forbidden.") {}
 };
 

@@ -14,6 +14,9 @@ struct Labelling {
   std::vector<Label> labels;       // Of every position, one sequence after another.
   std::vector<double> importance;  // Of each sequence; empty if all are 1.
 
+  [[nodiscard]] double importance_of(std::size_t sequence) const {
+    return importance.empty() ? 1 : importance[sequence];
+  }
   // Throws unless it fits sequences that start at these positions, none of which is empty.
   void check(std::span<const std::size_t> starts) const;
 };

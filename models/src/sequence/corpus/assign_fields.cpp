@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::array<std::string_view, conllu_fields> conllu_names = {
     "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"};
-constexpr std::size_t upos_field = 3;
 
 template <class... Args>
 [[noreturn]] void fail(const Text& sample, fmt::format_string<Args...> cause, Args&&... args) {
@@ -81,8 +80,7 @@ void assign_training_columns(FileShape& shape, const Text& sample,
 
 // The file's input columns are the model's, in the same order; only the label may move or be gone.
 void assign_model_columns(FileShape& shape, const Text& sample, std::optional<std::size_t> chosen,
-                          const CorpusNeeds& needs) {
-  ColumnLayout trained = *needs.trained_on;
+                          const CorpusNeeds& needs, ColumnLayout trained) {
   if (trained.format == CorpusFormat::conllu) {
     if (!needs_only_words(needs))
       fail(sample, "the model reads several columns of CoNLL-U, which this is not.");
@@ -130,7 +128,7 @@ void assign_fields(FileShape& shape, const Text& sample, const ReadOptions& opti
   if (shape.format == CorpusFormat::conllu) {
     assign_conllu(shape, sample, chosen, needs);
   } else if (needs.trained_on) {
-    assign_model_columns(shape, sample, chosen, needs);
+    assign_model_columns(shape, sample, chosen, needs, *needs.trained_on);
   } else {
     assign_training_columns(shape, sample, chosen, needs);
   }

@@ -9,10 +9,6 @@
 namespace sepset {
 namespace {
 
-std::size_t count_lines(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
-}
-
 // The end of the last blank line that begins at `from` or later, or 0.
 std::size_t end_of_last_sequence(std::string_view text, std::size_t from) {
   for (std::size_t end = text.size(); end > from;) {
@@ -31,9 +27,9 @@ class BlockCutter {
       : reader_(path, options.encoding), stop_(options.stop), eager_(eager) {}
 
   // Empty at the end of the file.
-  Text next() {
+  Text next(std::size_t growth) {
     // Enough for a word's features to serve many tokens, and few enough to stay in cache.
-    constexpr std::size_t block_lines = 12000;
+    const std::size_t block_lines = 12000 / growth;
     Text block{std::exchange(rest_, {}), reader_.file().name(), next_line_};
     std::string& content = block.content;
     std::size_t cut = 0;
@@ -50,9 +46,10 @@ class BlockCutter {
     return block;
   }
 
- private:
   [[nodiscard]] bool is_waiting() const { return eager_ && reader_.file().is_waiting(); }
+  [[nodiscard]] bool at_end() const { return at_end_; }
 
+ private:
   TextReader reader_;
   std::stop_token stop_;
   bool eager_;
@@ -71,17 +68,20 @@ void for_each_block(const std::filesystem::path& path, const ReadOptions& option
                     const CorpusNeeds& needs, const BlockSteps& steps) {
   BlockCutter cutter(path, options, !needs.labels);
   std::optional<FileShape> shape;
-  ThreadPool(options.threads).pipeline([&]() -> ThreadPool::Job {
+  bool has_jobs = false;
+  const auto next_job = [&]() -> ThreadPool::Job {
+    // Before waiting for a pipe, let the jobs under way end, so that an error is not held back.
+    if (std::exchange(has_jobs, true) && cutter.is_waiting()) return {};
     struct Pending {
       Block block;
       std::function<void()> finish;
     };
-    const auto pending = std::make_shared<Pending>(Pending{{cutter.next()}});
+    const auto pending = std::make_shared<Pending>(Pending{{cutter.next(steps.growth)}});
     Block& block = pending->block;
     if (block.text.content.empty()) return {};
-    if (!shape && (shape = survey_rows(block.text, options, needs))) {
-      steps.assign_fields(*shape, block.text);
-      shape->header.clear();
+    if (!shape) {
+      shape = survey_rows(block.text, options, needs);
+      if (shape) steps.assign_fields(*shape, block.text);
     }
     if (shape) block.shape = &*shape;
     const auto work = [pending, &steps] {
@@ -89,7 +89,9 @@ void for_each_block(const std::filesystem::path& path, const ReadOptions& option
       pending->finish = steps.process(pending->block);
     };
     return {work, [pending] { pending->finish(); }};
-  });
+  };
+  for (const ThreadPool pool(options.threads); !cutter.at_end(); has_jobs = false)
+    pool.pipeline(next_job);
 }
 
 }  // namespace sepset

@@ -25,6 +25,8 @@ struct BlockSteps {
   std::function<void(FileShape&, const Text& sample)> assign_fields;
   // Runs on any thread, after parsing. What it returns is then run in the order of the file.
   std::function<std::function<void()>(Block&)> process;
+  std::size_t growth =
+      1;  // About how many times larger a block becomes; it is cut that much smaller.
 };
 
 // Cuts a file into blocks, and parses and processes them side by side, in bounded memory.

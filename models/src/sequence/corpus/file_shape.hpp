@@ -10,6 +10,7 @@
 namespace sepset {
 
 inline constexpr std::size_t conllu_fields = 10;
+inline constexpr std::size_t upos_field = 3;
 
 // How the rows of one file become tokens. A field is a part of a row; a column is a template's.
 struct FileShape {
@@ -23,7 +24,7 @@ struct FileShape {
   bool has_tabs = false;        // Every row has them, so a line without is no row.
   bool only_tabs = false;       // Fields may hold spaces, or nothing.
   std::size_t header_line = 0;  // It and all before it are skipped.
-  Fields header;                // Views into the text that was sampled.
+  Fields header;                // Views into the sample, for assign_fields() alone.
 
   std::optional<std::size_t> label_field;
   std::vector<Source> sources;

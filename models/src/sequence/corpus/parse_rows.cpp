@@ -89,6 +89,9 @@ class RowParser {
           fmt::format("the ID is {} where {} is due. An empty line ends each sentence.",
                       in_quotes(id), tokens_so_far() + 1));
     }
+    if (shape_.reads_labels && shape_.label_field == upos_field && fields_[upos_field] == "_") {
+      throw lines_.error("UPOS is not set. Fill it in, or name another field with --label-column.");
+    }
     add_token();
   }
 

@@ -57,10 +57,11 @@ bool is_header(const Fields& fields, const ReadOptions& options) {
     const std::string name = ascii_lower(options.label_column);
     return std::ranges::any_of(fields, [&](auto field) { return ascii_lower(field) == name; });
   }
-  return fields.size() > 1 && is_one_of(fields.front(), "word words token tokens form text") &&
+  return fields.size() > 1 &&
+         is_one_of(fields.front(), "word words token tokens form text char character") &&
          is_one_of(fields.back(),
                    "label labels tag tags ner ner_tag ner_tags entity chunk pos upos xpos gold "
-                   "pred predicted prediction");
+                   "class category bio iob iob2 bioes ne pred predicted prediction");
 }
 
 // A header is the first full row. Other lines above it are its title, which a spreadsheet pads.
@@ -78,7 +79,8 @@ void find_header(std::span<const Row> rows, const ReadOptions& options, FileShap
   }
 }
 
-void survey_columns(std::span<const Row> rows, const ReadOptions& options, FileShape& shape) {
+void survey_columns(std::span<const Row> rows, const ReadOptions& options, const CorpusNeeds& needs,
+                    FileShape& shape) {
   const auto [by_blanks, blank_votes] = usual_fields(rows, shape);
   const auto [by_tabs, tab_votes] = usual_fields(rows, {.only_tabs = true});
   shape.has_tabs = by_tabs > 1;
@@ -87,6 +89,10 @@ void survey_columns(std::span<const Row> rows, const ReadOptions& options, FileS
   const bool by_chance = rows.size() < 3 && by_blanks > by_tabs;
   shape.only_tabs =
       shape.has_tabs && (by_tabs == by_blanks || tab_votes > blank_votes || by_chance);
+  // So they do if the model knows words with spaces, and blanks would divide the rows unevenly.
+  if (needs.trained_on && needs.trained_on->spaces_in_cells &&
+      (blank_votes < rows.size() || rows.size() < 3))
+    shape.only_tabs = true;
   shape.num_fields = shape.only_tabs ? by_tabs : by_blanks;
   find_header(rows, options, shape);
 }
@@ -106,14 +112,16 @@ bool looks_like_conllu(std::span<const Row> rows) {
          (fields.size() == conllu_fields || fields.size() == conllu_fields + 1);
 }
 
-// Attributes are written like `w[0]=the` or `U02\:the`; a column of words is not.
+// Attributes are written like `w[0]=the`, `U02\:the` or `x:0.5`; a column of words is not.
 bool looks_like_crfsuite(std::span<const Row> rows) {
   Fields fields;
   return std::ranges::all_of(rows, [&](const Row& row) {
     split_on('\t', trim(row.text), fields);
     const auto is_attribute = [](std::string_view field) {
-      return field.find('=', 1) != std::string_view::npos ||
-             field.find("\\:") != std::string_view::npos;
+      const std::size_t colon = field.find(':', 1);
+      return field.find('=', 1) != field.npos ||
+             (colon != field.npos &&
+              (field[colon - 1] == '\\' || parse_real(field.substr(colon + 1))));
     };
     return fields.size() > 2 && !is_attribute(fields[0]) && is_attribute(fields.back()) &&
            2 * static_cast<std::size_t>(std::ranges::count_if(fields, is_attribute)) >
@@ -140,8 +148,10 @@ void refuse_other_formats(const Text& sample, std::span<const Row> rows) {
   const std::string_view first = trim(rows[0].text);
   if (first.starts_with("{\"") || first.starts_with("[{\"")) refuse("JSON");
   for (const char separator : {',', ';'}) {
-    if (first.find('\t') == first.npos &&
-        nearly_all_begin_with([&](auto field) { return field.find(separator, 1) != field.npos; })) {
+    if (first.find('\t') == first.npos && nearly_all_begin_with([&](auto field) {
+          return field.find(separator, 1) != field.npos &&
+                 field.find_first_not_of("0123456789,.") != field.npos;
+        })) {
       refuse(fmt::format("CSV with '{}' between the columns", separator));
     }
   }
@@ -191,7 +201,9 @@ bool is_comment(std::string_view line, const Fields& fields, const FileShape& sh
   // `#` is also a token, so a line that could be a row is one, unless it is a well-known comment.
   return fields.size() != shape.num_fields ||
          (fields[0] == "#" && fields.size() > 1 &&
-          (is_one_of(fields[1], "newdoc newpar") || (fields.size() > 2 && fields[2] == "=")));
+          (is_one_of(fields[1], "newdoc newpar doc document id sent sent_id sentence text") ||
+           fields[1].find('=', 1) != std::string_view::npos ||
+           (fields.size() > 2 && fields[2] == "=")));
 }
 
 std::optional<FileShape> survey_rows(const Text& sample, const ReadOptions& options,
@@ -200,7 +212,7 @@ std::optional<FileShape> survey_rows(const Text& sample, const ReadOptions& opti
   if (rows.empty()) return std::nullopt;
   FileShape shape{.format = choose_format(sample, rows, options, needs)};
   if (shape.format == CorpusFormat::columns) {
-    survey_columns(rows, options, shape);
+    survey_columns(rows, options, needs, shape);
   } else {
     shape.has_tabs = shape.only_tabs = true;
   }

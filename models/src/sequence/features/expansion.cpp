@@ -15,13 +15,13 @@ void require_column(const TemplatePlan& plan, const TemplatePlan::Source& source
   const std::size_t column = source.column;
   if (column < corpus.columns.size() && corpus.columns[column].ids.size() == corpus.num_tokens())
     return;
-  const auto [format, count, label] = corpus.layout;
+  const ColumnLayout& layout = corpus.layout;
   std::string cause = "which was not read from the data";
-  if (format == CorpusFormat::crfsuite) {
+  if (layout.format == CorpusFormat::crfsuite) {
     cause = "but the data have ready-made attributes and no columns";
-  } else if (column >= count) {
-    cause = fmt::format("but the data have {} columns, numbered from 0", count);
-  } else if (column == label) {
+  } else if (column >= layout.num_columns) {
+    cause = fmt::format("but the data have {} columns, numbered from 0", layout.num_columns);
+  } else if (column == layout.label_column) {
     cause = "which is the label's";
   }
   throw InputError(plan.file, source.line,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
+#include <utility>
 
 #include "features/template_plan.hpp"
 #include "sepset/graph/support/strings.hpp"
@@ -122,21 +123,34 @@ class LineParser {
   TemplatePlan& plan_;
 };
 
+// Of the lines without a macro, only a single word that begins with U or B is a feature. As in
+// CRF++, the rest is skipped.
+bool is_prose(std::string_view line) {
+  Fields words;
+  split_on_blanks(line, words);
+  if (words.size() > 1 && !words[1].starts_with('#')) return true;
+  const bool is_marked = words[0].size() == 1 || words[0].find(':') != std::string_view::npos;
+  return std::string_view(is_marked ? "UBub" : "UB").find(line[0]) == std::string_view::npos;
+}
+
 void parse_line(std::string_view line, std::size_t number, TemplatePlan& plan) {
   if (line.empty() || line.starts_with('#')) return;
   LineParser parser(line, number, plan);
   const bool has_macro = parser.find_macro() != std::string_view::npos;
   const std::string lower = ascii_lower(line);
-  // As in CRF++, other text is skipped. A macro in it, though, shows that a feature was meant.
-  const bool any_case = has_macro || line.size() == 1 || line.find(':') != std::string_view::npos;
-  const char kind = any_case ? static_cast<char>(lower[0] - 'a' + 'A') : line[0];
-  if (kind != 'U' && kind != 'B') {
-    if (has_macro)
+  const bool is_edge = lower.starts_with('b');
+  if (has_macro) {
+    if (!is_edge && !lower.starts_with('u'))
       throw Error("a feature's line begins with U, or with B for a transition feature.");
-  } else if (kind == 'B' && !has_macro && !plan.has_transitions) {
-    plan.has_transitions = true;
-  } else {
-    parser.parse(kind == 'B');
+    parser.parse(is_edge);
+  } else if (is_prose(line)) {
+    return;
+  } else if (is_edge && lower.size() > 1 && lower[1] >= 'a' && lower[1] <= 'z') {
+    throw Error(
+        "this word would be a transition feature. Write B for the transitions, Ubias for a bias, "
+        "or # before a remark.");
+  } else if (!is_edge || std::exchange(plan.has_transitions, true)) {
+    parser.parse(is_edge);
   }
   if (plan.lines.size() > max_lines)
     throw Error(fmt::format("a template has at most {} lines.", max_lines));

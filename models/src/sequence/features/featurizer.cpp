@@ -67,19 +67,6 @@ std::string AttributeDictionary::name(std::size_t attribute) const {
   throw Error(fmt::format("there is no attribute {}: the dictionary has {}.", attribute, size()));
 }
 
-std::optional<std::size_t> AttributeDictionary::find(std::string_view name) const {
-  std::size_t base = 0;
-  for (const Family& family : families) {
-    for (std::size_t k = 0; k < family.prefixes.size(); ++k) {
-      if (!name.starts_with(family.prefixes[k])) continue;
-      const std::size_t body = family.bodies.find(name.substr(family.prefixes[k].size()));
-      if (body != StringTable::missing) return base + body * family.prefixes.size() + k;
-    }
-    base += family.size();
-  }
-  return std::nullopt;
-}
-
 Featurizer::Featurizer(FeatureTemplate rules) : feature_template(std::move(rules)) {
   for (const auto& family : feature_template.plan().families) {
     (family.is_edge ? edges : states).families.push_back({family.prefixes});

@@ -1,5 +1,7 @@
 #include "sepset/models/sequence/crf.hpp"
 
+#include <algorithm>
+
 #include "model/pruning.hpp"
 #include "sepset/models/sequence/tagger.hpp"
 
@@ -18,6 +20,16 @@ void drop_empty_sequences(Corpus& corpus) {
   corpus.importance.resize(kept);
 }
 
+// A held-out sequence that cannot be well-formed must not end the training.
+Evaluation score_dev(const SequenceModel& model, const Corpus& dev, std::size_t threads) {
+  try {
+    return evaluate(dev.labels, predict(model, dev, {}, threads), dev.starts);
+  } catch (const Impossible&) {
+    return evaluate(dev.labels, predict(model, dev, {.well_formed_spans = false}, threads),
+                    dev.starts);
+  }
+}
+
 }  // namespace
 
 CrfResult train_crf(Corpus corpus, const CrfOptions& options) {
@@ -32,6 +44,9 @@ CrfResult train_crf(Corpus corpus, const CrfOptions& options) {
       .layout = corpus.layout,
       .featurizer = Featurizer(template_for(corpus, options.feature_template)),
       .training = {corpus.num_sequences(), corpus.num_tokens(), 0, options.fit.l1, options.fit.l2}};
+  parts.layout.spaces_in_cells = std::ranges::any_of(corpus.columns, [](const Column& column) {
+    return std::ranges::count(column.values.text(), ' ') > 0;
+  });
   Observations observations = parts.featurizer.learn(corpus, pool);
   const Labelling labelling{parts.labels.size(), std::move(corpus.labels.ids),
                             std::move(corpus.importance)};
@@ -51,9 +66,8 @@ CrfResult train_crf(Corpus corpus, const CrfOptions& options) {
       if (options.fit.on_progress) options.fit.on_progress(progress);
       SequenceModel::Parts so_far = parts;
       so_far.weights = features.unpack(progress.weights());
-      const Column predicted =
-          predict(SequenceModel(std::move(so_far)), *options.dev, {}, pool.size());
-      options.on_dev(progress, evaluate(options.dev->labels, predicted, options.dev->starts));
+      options.on_dev(progress,
+                     score_dev(SequenceModel(std::move(so_far)), *options.dev, pool.size()));
     };
   }
   const FitResult result = fit(problem, fit_options);

@@ -134,6 +134,7 @@ nlohmann::json describe(const SequenceModel& model) {
           {"format", name_of(model.layout().format)},
           {"columns", model.layout().num_columns},
           {"label_column", model.layout().label_column},
+          {"spaces_in_cells", model.layout().spaces_in_cells},
           {"training", model.training()}};
 }
 
@@ -143,7 +144,8 @@ SequenceModel assemble(const nlohmann::json& description, const Buffer<char>& te
   SequenceModel::Parts parts{
       .scheme = enum_named(description.at("scheme").get<std::string>(), SpanScheme::bmes),
       .layout = {enum_named(description.at("format").get<std::string>(), CorpusFormat::crfsuite),
-                 description.at("columns"), description.at("label_column")},
+                 description.at("columns"), description.at("label_column"),
+                 description.at("spaces_in_cells")},
       .featurizer = Featurizer(FeatureTemplate(
           Text{{template_text.begin(), template_text.end()}, "the model's template"})),
       .weights = std::move(weights),

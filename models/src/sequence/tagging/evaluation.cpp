@@ -37,8 +37,8 @@ Path renumbered(const Column& column, StringTable labels) {
 }
 
 std::vector<Tally> empty_tallies(const StringTable& names) {
-  std::vector<Tally> tallies;
-  for (std::size_t id = 0; id < names.size(); ++id) tallies.push_back({std::string(names[id])});
+  std::vector<Tally> tallies(names.size());
+  for (std::size_t id = 0; id < names.size(); ++id) tallies[id].name = names[id];
   return tallies;
 }
 

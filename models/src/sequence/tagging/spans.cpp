@@ -82,12 +82,17 @@ std::vector<Span> SpanLabels::spans(std::span<const Label> path, SpanScheme stri
 SpanScheme SpanLabels::recognise(std::span<const Label> labels,
                                  std::span<const std::size_t> starts) const {
   if (!mark_spans_) return SpanScheme::none;
-  const auto count_spans = [&](SpanScheme strict) {
-    std::size_t count = 0;
+  // How many spans there are, and which labels occur in them.
+  const auto survey = [&](SpanScheme strict) {
+    std::pair<std::size_t, std::vector<bool>> found(0, tags_.size());
     for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
-      count += spans(labels.subspan(starts[s], starts[s + 1] - starts[s]), strict).size();
+      const auto path = labels.subspan(starts[s], starts[s + 1] - starts[s]);
+      for (const Span& span : spans(path, strict)) {
+        ++found.first;
+        for (std::size_t t = span.begin; t < span.end; ++t) found.second[path[t]] = true;
+      }
     }
-    return count;
+    return found;
   };
   const auto uses = [&](std::string_view any) {
     return letters_.find_first_of(any) != std::string::npos;
@@ -96,10 +101,12 @@ SpanScheme SpanLabels::recognise(std::span<const Label> labels,
                                  uses("m")    ? SpanScheme::bmes
                                  : uses("lu") ? SpanScheme::bilou
                                               : SpanScheme::iobes};
-  const std::size_t all = count_spans(SpanScheme::none);
+  const auto [all, used] = survey(SpanScheme::none);
   for (const SpanScheme scheme :
-       uses("elsu") ? std::span(candidates).last(1) : std::span(candidates).first(2)) {
-    if (20 * count_spans(scheme) >= 19 * all) return scheme;
+       uses("elmsu") ? std::span(candidates).last(1) : std::span(candidates).first(2)) {
+    // A label that is never used properly would be ruled out of every answer.
+    const auto [well_formed, used_properly] = survey(scheme);
+    if (20 * well_formed >= 19 * all && used_properly == used) return scheme;
   }
   return SpanScheme::none;
 }

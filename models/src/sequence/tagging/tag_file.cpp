@@ -214,10 +214,8 @@ std::string tag_block(const SequenceModel& model, const Block& block, const TagO
   for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
     try {
       writer.add(s, tagger.tag(observations, s));
-    } catch (const Impossible&) {
-      throw InputError(block.text.file, block.line_of(block.corpus.starts[s]),
-                       "the model's labels cannot make well-formed spans of this sequence. "
-                       "--unconstrained allows any.");
+    } catch (const Impossible& error) {
+      throw InputError(block.text.file, block.line_of(block.corpus.starts[s]), error.what());
     }
   }
   return std::move(writer).finish();
@@ -234,7 +232,9 @@ void tag_file(const SequenceModel& model, const std::filesystem::path& path, Out
   const auto process = [&](Block& block) {
     return [&out, text = tag_block(model, block, options, output)] { out.write(text); };
   };
-  for_each_block(path, read, needs, {assign, process});
+  const std::size_t copies = std::max<std::size_t>(options.nbest, 1);
+  const std::size_t growth = copies * (options.marginals ? 1 + model.labels().size() / 8 : 1);
+  for_each_block(path, read, needs, {assign, process, growth});
 }
 
 }  // namespace sepset

@@ -1,5 +1,7 @@
 #include "sepset/models/sequence/tagger.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace sepset {
@@ -28,7 +30,14 @@ Tagging Tagger::tag(const Observations& observations, std::size_t sequence) {
   chain.end = end_;
   solver_.load(chain);
   Tagging tagging{Path(chain.length)};
-  solver_.viterbi(tagging.labels);
+  try {
+    solver_.viterbi(tagging.labels);
+  } catch (const Impossible&) {
+    throw Impossible(
+        fmt::format("the model's labels cannot make well-formed spans of a sequence of length {}. "
+                    "--unconstrained allows any.",
+                    chain.length));
+  }
 
   if (options_.marginals) {
     tagging.marginals.resize(chain.length * chain.num_labels);

@@ -22,8 +22,8 @@ struct BufferAllocator {
   template <class U>
   explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
 
-  // Alignment would cost a small block more than it gains.
-  static bool is_small(std::size_t n) { return n < 1024 / sizeof(T); }
+  // Alignment would cost a small block more than it gains, unless its elements may hold vectors.
+  static bool is_small(std::size_t n) { return sizeof(T) < 32 && n < 1024 / sizeof(T); }
   T* allocate(std::size_t n) {
     return is_small(n) ? std::allocator<T>().allocate(n)
                        : static_cast<T*>(allocate_aligned(n * sizeof(T)));
@@ -60,7 +60,8 @@ inline void prefetch_range(const void* begin, const void* end) {
     __builtin_prefetch(bytes + at, 0, 2);
 }
 
-// The most that this process could allocate: the machine's memory, or a lower `ulimit -v`.
+// The most that this process could allocate: the machine's memory, or the lower limit of its
+// container or of `ulimit -v`.
 [[nodiscard]] std::size_t memory_limit();
 
 // Throws, stating the size, if `what` needs more than memory_limit().

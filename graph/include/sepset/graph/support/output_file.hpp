@@ -6,6 +6,8 @@
 
 namespace sepset {
 
+[[nodiscard]] bool is_standard_output(const std::filesystem::path& path);
+
 // A file that is written whole or not at all: the bytes go to a temporary file, which replaces the
 // destination on commit(). Standard output ("-"), pipes and devices are written directly.
 class OutputFile {

@@ -22,6 +22,8 @@ using Fields = std::vector<std::string_view>;
 void split_on_blanks(std::string_view line, Fields& fields);
 void split_on(char separator, std::string_view line, Fields& fields);
 
+[[nodiscard]] std::size_t count_lines(std::string_view text);
+
 [[nodiscard]] std::string ascii_lower(std::string_view text);
 
 // The whole of `text` as a number, in any locale. NaN, infinity and overflow give nothing.

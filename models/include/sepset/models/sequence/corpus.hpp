@@ -39,6 +39,7 @@ struct ColumnLayout {
   CorpusFormat format = CorpusFormat::columns;
   std::size_t num_columns = 0;  // With the label's.
   std::size_t label_column = 0;
+  bool spaces_in_cells = false;  // Set by training.
 };
 
 struct Attribute {

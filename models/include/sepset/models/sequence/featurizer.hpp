@@ -29,7 +29,6 @@ struct AttributeDictionary {
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] std::string name(std::size_t attribute) const;
-  [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const;
 };
 
 // Turns a corpus into numbered attributes.
