@@ -1,5 +1,4 @@
 #include <regex>
-
 #include <set>
 
 #include "sepset/graph/support/random.hpp"

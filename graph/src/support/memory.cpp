@@ -1,6 +1,7 @@
 #include "sepset/graph/support/memory.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -52,6 +53,12 @@ void free_aligned(void* block, std::size_t bytes) noexcept {
   } else {
     munmap(block, whole_huge_pages(bytes));
   }
+}
+
+void release_free_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 std::size_t memory_limit() {

@@ -158,12 +158,17 @@ double squared_adjoint(const FeatureMap& map, std::size_t example, const float* 
       row += map.stride;
     }
     add_squares(row, map.shared_weights, 1);
-    float sum = 0;
-    for (std::size_t k = 0; k < terms.entries.size(); ++k) {
+    const auto square = [&](std::size_t k) HWY_ATTR {
       const float count = terms.entry_value(k) * change[terms.entries[k].potential];
-      sum += count * count;
+      return count * count;
+    };
+    float sum = lane_sum(sums);
+    std::size_t k = 0;
+    for (; k + 4 <= terms.entries.size(); k += 4) {  // Fewer additions wait on one another.
+      sum += (square(k) + square(k + 1)) + (square(k + 2) + square(k + 3));
     }
-    return static_cast<double>(sum + lane_sum(sums));
+    for (; k < terms.entries.size(); ++k) sum += square(k);
+    return static_cast<double>(sum);
   });
 }
 

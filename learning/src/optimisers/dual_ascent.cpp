@@ -68,6 +68,20 @@ class Monitor {
   int stalls_ = 0;
 };
 
+double proved_optimum(const FitContext& context, const DualState& state) {
+  return state.lower_bound() - rounding_noise<float>(context.problem);
+}
+
+// With few examples the estimate is wary, and the proof can come first. It takes a pass of its own,
+// so the objective that was summed on the way must promise success.
+bool is_proved(const FitContext& context, const DualState& state, double running_objective,
+               double tolerance) {
+  if (context.options.l2 == 0) return false;
+  const double highest = proved_optimum(context, state) * (1 + tolerance);
+  return running_objective <= highest * (1 + tolerance) &&
+         exact_objective(context, state.weights()) <= highest;
+}
+
 StopReason run_passes(const FitContext& context, DualState& state, double tolerance, bool may_yield,
                       FitResult& result) {
   using Verdict = Monitor::Verdict;
@@ -86,7 +100,10 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
                            [&] { return state.weights(); }});
     }
     const Verdict verdict = monitor.judge(distance, tolerance);
-    if (verdict == Verdict::converged) return StopReason::converged;
+    if (verdict == Verdict::converged ||
+        (distance <= 50 * tolerance && is_proved(context, state, objective, tolerance))) {
+      return StopReason::converged;
+    }
     if (verdict == Verdict::stalled || (verdict == Verdict::slow && may_yield))
       return StopReason::no_progress;
     if (verdict == Verdict::unsteady || (verdict == Verdict::slow && monitor.is_stuck()))
@@ -101,8 +118,7 @@ void dual_ascent(const FitContext& context, double tolerance, bool may_yield, Fi
   const Penalty penalty = context.options.penalty();
   DualState state(context, kappa_for(penalty));
   result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
-  const double lower_bound =
-      penalty.l2 > 0 ? state.lower_bound() - rounding_noise<float>(context.problem) : 0;
+  const double lower_bound = penalty.l2 > 0 ? proved_optimum(context, state) : 0;
   result.weights = std::move(state).finish();
   result.algorithm = Algorithm::dual;
   result.objective = exact_objective(context, result.weights);

@@ -62,8 +62,9 @@ struct FeatureMap {
   [[nodiscard]] double squared_adjoint(std::size_t example, const float* change) const;
 
   void prefetch(std::size_t example) const;
-  // The weights of dense terms are mostly in cache anyway.
+  // The weights of dense terms are mostly in cache anyway, and so is all of a small model.
   void prefetch_weights(std::size_t example, const auto* weights) const {
+    if (num_weights < 150000) return;
     for (std::size_t k = starts[example].entry; k < starts[example + 1].entry; ++k) {
       __builtin_prefetch(weights + entries[k].weight, 0, 2);
     }

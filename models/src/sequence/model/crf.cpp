@@ -58,6 +58,7 @@ CrfResult train_crf(Corpus corpus, const CrfOptions& options) {
       {options.unseen_weights, parts.featurizer.feature_template.has_transitions()});
   const ChainProblem problem(features.compile(observations, pool), observations.starts, labelling);
   observations = {};
+  release_free_memory();
   parts.training.weights = features.size();
 
   FitOptions fit_options = options.fit;

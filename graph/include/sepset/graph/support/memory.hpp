@@ -60,6 +60,10 @@ inline void prefetch_range(const void* begin, const void* end) {
     __builtin_prefetch(bytes + at, 0, 2);
 }
 
+// Gives the heap's free pages back to the system. Large buffers are not on the heap, and so could
+// not reuse them.
+void release_free_memory();
+
 // The most that this process could allocate: the machine's memory, or the lower limit of its
 // container or of `ulimit -v`.
 [[nodiscard]] std::size_t memory_limit();
