@@ -6,17 +6,35 @@
 
 namespace sepset {
 
-FactorGraph with_evidence(FactorGraph graph, const Evidence& evidence) {
+void check_evidence(const FactorGraph& graph, const Evidence& evidence) {
+  const auto states_of = [&](Variable variable) {
+    if (variable < graph.num_variables()) return graph.num_states(variable);
+    throw Error(fmt::format("the evidence names variable {}, but there are only {} variables.",
+                            variable, graph.num_variables()));
+  };
   for (const auto& [variable, state] : evidence.observations) {
-    if (variable >= graph.num_variables()) {
-      throw Error(fmt::format("the evidence names variable {}, but there are only {} variables.",
-                              variable, graph.num_variables()));
+    if (state < states_of(variable)) continue;
+    throw Error(fmt::format("the evidence gives variable {} state {}, but it has only {} states.",
+                            variable, state, states_of(variable)));
+  }
+  for (const auto& [variable, log_likelihoods] : evidence.likelihoods) {
+    if (log_likelihoods.size() != states_of(variable)) {
+      throw Error(
+          fmt::format("the evidence gives variable {} {} likelihoods, but it has {} states.",
+                      variable, log_likelihoods.size(), states_of(variable)));
     }
+    for (const double value : log_likelihoods) {
+      if (value < -forbidden) continue;
+      throw Error(fmt::format("a log-likelihood of variable {} is {}, but must be finite or -inf.",
+                              variable, value));
+    }
+  }
+}
+
+FactorGraph with_evidence(FactorGraph graph, const Evidence& evidence) {
+  check_evidence(graph, evidence);
+  for (const auto& [variable, state] : evidence.observations) {
     std::vector<double> indicator(graph.num_states(variable), forbidden);
-    if (state >= indicator.size()) {
-      throw Error(fmt::format("the evidence gives variable {} state {}, but it has only {} states.",
-                              variable, state, indicator.size()));
-    }
     indicator[state] = 0;
     graph.add_factor({variable}, indicator);
   }

@@ -52,12 +52,8 @@ double enumerate_log_partition(const FactorGraph& graph, const EnumerationOption
 MarginalsResult enumerate_marginals(const FactorGraph& graph, const EnumerationOptions& options) {
   MarginalsResult result{.log_partition = enumerate_log_partition(graph, options)};
   if (result.log_partition == forbidden) throw Impossible();
-  for (Variable v = 0; v < graph.num_variables(); ++v) {
-    result.variables.emplace_back(graph.num_states(v));
-  }
-  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
-    result.factors.emplace_back(graph.factor(f).log_potentials.size());
-  }
+  result.variables = variable_rows(graph);
+  result.factors = factor_rows(graph);
   for_each_assignment(graph, options, [&](const Assignment& assignment, double log_score) {
     const double probability = std::exp(log_score - result.log_partition);
     for (Variable v = 0; v < graph.num_variables(); ++v) {

@@ -59,7 +59,7 @@ TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, 
 
 TEMPLATE_TEST_CASE("Zeros leave one assignment with all the mass", "", Enumeration, ChainBp) {
   const FactorGraph graph = binary_graph(2, {{{0}, {1, 0}}, {{0, 1}, {0, 1, 1, 0}}});
-  CHECK(TestType::marginals(graph).factors[1] == std::vector<double>{0, 1, 0, 0});
+  CHECK(max_abs_difference(TestType::marginals(graph).factors[1], {0, 1, 0, 0}) == 0);
   CHECK(TestType::map(graph).assignment == Assignment{0, 1});
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "sepset/inference/chain_bp.hpp"
 
 namespace sepset {
@@ -19,12 +21,12 @@ MarginalsResult chain_bp(const FactorGraph& graph) {
   for (Variable v = 0; v < graph.num_variables(); ++v) {
     const double* const row =
         &chain.marginals[embedding.positions[v] * embedding.scores.num_labels];
-    result.variables.emplace_back(row, row + graph.num_states(v));
+    result.variables.add_row(std::span(row, graph.num_states(v)));
   }
   for (std::size_t f = 0; f < graph.num_factors(); ++f) {
     const auto [scope, table] = graph.factor(f);
-    auto& marginal = result.factors.emplace_back(table.size(), 1.0);
-    if (scope.size() == 1) marginal = result.variables[scope[0]];
+    const auto marginal = result.factors.add_row(table.size(), 1.0);
+    if (scope.size() == 1) std::ranges::copy(result.variables[scope[0]], marginal.begin());
     if (scope.size() != 2) continue;
     for (std::size_t k = 0; k < table.size(); ++k) {
       marginal[k] = chain.pair_marginals[embedding.transition_index(graph, f, k)];

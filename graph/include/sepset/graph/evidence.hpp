@@ -22,6 +22,9 @@ struct Evidence {
   std::vector<Likelihood> likelihoods;
 };
 
+// Throws unless the evidence fits the graph.
+void check_evidence(const FactorGraph& graph, const Evidence& evidence);
+
 // The graph with one more factor for each piece of evidence. Its log Z includes the evidence, and
 // its marginals are the posteriors.
 [[nodiscard]] FactorGraph with_evidence(FactorGraph graph, const Evidence& evidence);
