@@ -8,6 +8,15 @@
 
 namespace sepset {
 
+void FactorGraph::reserve(const Sizes& sizes) {
+  num_states_.reserve(sizes.variables);
+  log_potentials_.reserve(sizes.table_entries);
+  table_starts_.reserve(sizes.factors + 1);
+  scopes_.reserve(sizes.scope_entries);
+  scope_starts_.reserve(sizes.factors + 1);
+  factor_tables_.reserve(sizes.factors);
+}
+
 Variable FactorGraph::add_variable(std::size_t num_states) {
   constexpr std::size_t limit = std::numeric_limits<State>::max();
   if (num_states == 0 || num_states > limit) {
@@ -19,12 +28,18 @@ Variable FactorGraph::add_variable(std::size_t num_states) {
 }
 
 FactorGraph::Table FactorGraph::add_table(std::span<const double> log_potentials) {
-  for (std::size_t i = 0; i < log_potentials.size(); ++i) {
-    if (log_potentials[i] < -forbidden) continue;
-    throw Error(fmt::format("entry {} of a table is {}; a log-potential is finite or -inf.", i,
-                            log_potentials[i]));
+  return add_table(log_potentials.size(), [&](std::span<double> table) {
+    std::ranges::copy(log_potentials, table.begin());
+  });
+}
+
+FactorGraph::Table FactorGraph::close_table() {
+  const auto table = std::span(log_potentials_).subspan(table_starts_.back());
+  const auto bad = std::ranges::find_if_not(table, [](double value) { return value < -forbidden; });
+  if (bad != table.end()) {
+    throw Error(fmt::format("entry {} of a table is {}; a log-potential is finite or -inf.",
+                            bad - table.begin(), *bad));
   }
-  log_potentials_.insert(log_potentials_.end(), log_potentials.begin(), log_potentials.end());
   table_starts_.push_back(log_potentials_.size());
   return Table{table_starts_.size() - 2};
 }
@@ -47,7 +62,7 @@ void FactorGraph::check_scope(std::span<const Variable> scope, std::size_t table
   }
 }
 
-std::size_t FactorGraph::add_factor(const std::vector<Variable>& scope, Table table) {
+std::size_t FactorGraph::add_factor(ListView<Variable> scope, Table table) {
   if (static_cast<std::size_t>(table) >= table_starts_.size() - 1) {
     throw Error(fmt::format("factor {} names a table of another graph.", num_factors()));
   }
@@ -58,21 +73,8 @@ std::size_t FactorGraph::add_factor(const std::vector<Variable>& scope, Table ta
   return num_factors() - 1;
 }
 
-std::size_t FactorGraph::add_factor(const std::vector<Variable>& scope,
-                                    const std::vector<double>& log_potentials) {
+std::size_t FactorGraph::add_factor(ListView<Variable> scope, ListView<double> log_potentials) {
   return add_factor(scope, add_table(log_potentials));
-}
-
-std::span<const double> FactorGraph::table(Table id) const {
-  const auto index = static_cast<std::size_t>(id);
-  return {log_potentials_.data() + table_starts_[index],
-          log_potentials_.data() + table_starts_[index + 1]};
-}
-
-FactorGraph::Factor FactorGraph::factor(std::size_t index) const {
-  return {
-      .scope = {scopes_.data() + scope_starts_[index], scopes_.data() + scope_starts_[index + 1]},
-      .log_potentials = table(factor_tables_[index])};
 }
 
 std::size_t FactorGraph::entry(std::size_t factor, std::span<const State> assignment) const {

@@ -1,6 +1,7 @@
 #include "sepset/graph/incidence.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace sepset {
 
@@ -10,6 +11,7 @@ Ragged<std::uint32_t> factors_of_variables(const FactorGraph& graph) {
     for (const Variable v : graph.factor(f).scope) ++counts[v];
   }
   Ragged<std::uint32_t> factors;
+  factors.reserve(counts.size(), std::reduce(counts.begin(), counts.end(), std::size_t{0}));
   for (const std::uint32_t count : counts) factors.add_row(count);
   for (auto f = static_cast<std::uint32_t>(graph.num_factors()); f-- > 0;) {
     for (const Variable v : graph.factor(f).scope) factors[v][--counts[v]] = f;
@@ -20,6 +22,7 @@ Ragged<std::uint32_t> factors_of_variables(const FactorGraph& graph) {
 Ragged<Variable> neighbours_of_variables(const FactorGraph& graph) {
   const Ragged<std::uint32_t> factors = factors_of_variables(graph);
   Ragged<Variable> neighbours;
+  neighbours.reserve(factors.size(), factors.values().size());
   std::vector<Variable> row;
   for (Variable v = 0; v < graph.num_variables(); ++v) {
     row.clear();
