@@ -1,8 +1,9 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(sepset_cli ${cli_sources})
 sepset_configure(sepset_cli)
+target_include_directories(sepset_cli PRIVATE cli)
 set_target_properties(sepset_cli PROPERTIES OUTPUT_NAME sepset)
 target_compile_definitions(sepset_cli PRIVATE SEPSET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sepset_cli PRIVATE sepset::sepset CLI11::CLI11 fmt::fmt

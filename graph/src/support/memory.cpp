@@ -8,11 +8,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <memory>
 #include <new>
 
 #include "sepset/graph/support/error.hpp"
+#include "sepset/graph/support/strings.hpp"
 
 namespace sepset {
 namespace {
@@ -84,6 +86,18 @@ std::string format_bytes(double bytes) {
   std::size_t unit = 0;
   for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
   return fmt::format("{:.3g} {}", bytes, units[unit]);
+}
+
+std::optional<std::size_t> parse_bytes(std::string_view text) {
+  const std::string lower = ascii_lower(trim(text));
+  const std::size_t digits = lower.find_last_of("0123456789.") + 1;
+  std::string_view unit = trim(std::string_view(lower).substr(digits));
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit.front()) + 1;
+  if (power > 0) unit.remove_prefix(unit.ends_with("ib") ? 2 : 1);
+  const double bytes =
+      std::ldexp(parse_real(lower.substr(0, digits)).value_or(0), 10 * static_cast<int>(power));
+  if ((!unit.empty() && unit != "b") || bytes < 1 || bytes > 0x1p62) return std::nullopt;
+  return static_cast<std::size_t>(bytes);
 }
 
 }  // namespace sepset

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -73,5 +74,9 @@ void require_memory(double bytes, std::string_view what);
 
 // "1.5 GB".
 [[nodiscard]] std::string format_bytes(double bytes);
+
+// "4096", "16M", "1.5GB" or "512 MiB", in any letter case. K, M, G and T are powers of 1024. Gives
+// nothing for other text, or for less than a byte.
+[[nodiscard]] std::optional<std::size_t> parse_bytes(std::string_view text);
 
 }  // namespace sepset

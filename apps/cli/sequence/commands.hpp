@@ -3,10 +3,11 @@
 #include <optional>
 #include <string>
 
+#include "output.hpp"
 #include "sepset/models/sequence/crf.hpp"
 #include "sepset/models/sequence/tagger.hpp"
 
-// Each command is a struct of its arguments and a function. main.cpp fills the structs.
+// Each command is a struct of its arguments and a function. options.cpp fills the structs.
 namespace sepset::cli {
 
 struct Common {
@@ -67,13 +68,7 @@ void run(const Inspect& inspect, const Common& common);
 // Nothing for an empty path.
 [[nodiscard]] std::optional<FeatureTemplate> load_template(const std::string& path);
 
-// Throws if writing `output` would destroy one of the inputs.
-void protect_inputs(const std::string& output, std::initializer_list<std::string> inputs);
-
 // Passes on what was read from `path`, or throws if it has no tokens.
 [[nodiscard]] Corpus with_tokens(Corpus corpus, const std::string& path);
-
-// To standard output; a failure to write is an error.
-void print(std::string_view text);
 
 }  // namespace sepset::cli

@@ -1,0 +1,115 @@
+// Turns the command line into the structs of commands.hpp.
+
+#include "options.hpp"
+
+#include "sequence/commands.hpp"
+
+namespace sepset::cli {
+namespace {
+
+void add_unconstrained(CLI::App& command, TagOptions& options) {
+  command.add_flag_callback(
+      "--unconstrained", [&] { options.well_formed_spans = false; },
+      "Allow ill-formed spans, such as I-X after O");
+}
+
+}  // namespace
+
+void describe(CLI::App& command, Train& train) {
+  FitOptions& fit = train.options.fit;
+  command.add_option("DATA", train.data, "Labelled sequences")->required();
+  command.add_option("-o,--output", train.output, "Where to save the model")->required();
+  command.add_option("--model", "The kind of model")
+      ->check(CLI::IsMember({"crf"}, CLI::ignore_case));
+  command.add_option("--template", train.template_file,
+                     "Feature template (default: built-in features)");
+  add_choice(command, "--algorithm", fit.algorithm, Algorithm::owlqn,
+             "The optimiser (default: auto)");
+  command.add_option("--l1", fit.l1, "Penalty on the sum of |w|")->capture_default_str();
+  command.add_option("--l2", fit.l2, "Penalty on the sum of w^2")->capture_default_str();
+  add_choice(command, "--unseen-weights", train.options.unseen_weights, UnseenWeights::all,
+             "Which pairs that never occur get a weight (default: transitions)");
+  command
+      .add_option("--tolerance", fit.tolerance, "How far above the optimum, relatively, to stop")
+      ->capture_default_str();
+  command.add_option("--max-iterations", fit.max_iterations, "The most passes or steps")
+      ->check(at_least(0))
+      ->capture_default_str();
+  command.add_option("--dev", train.dev, "Held-out data to score after each iteration");
+  add_seed(command, fit.seed, "For the order of the examples");
+}
+
+void describe(CLI::App& command, Tag& tag) {
+  command.add_option("MODEL", tag.model, "What `train` saved")->required();
+  command.add_option("DATA", tag.data, "With or without labels (default: standard input)");
+  command.add_option("-o,--output", tag.output, "Where to write (default: standard output)");
+  command.add_flag("--marginals", tag.options.marginals, "Add every label's probability");
+  command
+      .add_option("--nbest", tag.options.nbest, "Give the N best paths, with their probabilities")
+      ->check(at_least(1));
+  command.add_flag("--spans", tag.options.spans, "List the spans, each with its probability");
+  command.add_flag("--fill", tag.fill, "Write into the label column instead of adding one");
+  add_unconstrained(command, tag.options);
+}
+
+void describe(CLI::App& command, Eval& eval) {
+  auto* const model = command.add_option("MODEL", eval.model, "What `train` saved");
+  command.add_option("DATA", eval.data, "Labelled sequences");
+  command
+      .add_option("--tagged", eval.tagged, "Score a file that ends in gold and predicted columns")
+      ->excludes(model);
+  command.add_flag("--strict", eval.options.strict,
+                   "Count only well-formed spans, unlike conlleval");
+  command.add_flag("--matrix", eval.full_matrix, "Print the confusion matrix however wide it is");
+  add_unconstrained(command, eval.tag);
+}
+
+void describe(CLI::App& command, Features& features) {
+  command.add_option("DATA", features.data, "Sequences")->required();
+  command.add_option("--template", features.template_file,
+                     "Feature template (default: built-in features)");
+  command.add_option("-o,--output", features.output, "Where to write (default: standard output)");
+}
+
+void describe(CLI::App& command, Inspect& inspect) {
+  command.add_option("MODEL", inspect.model, "What `train` saved")->required();
+  command.add_option("--top", inspect.top, "How many weights or reasons to show")
+      ->check(at_least(1));
+  command.add_option("--label", inspect.label, "Show the strongest weights of this label alone");
+  auto* const weights = command.add_flag("--weights", inspect.all_weights, "Print every weight");
+  auto* const rules = command.add_flag("--template", inspect.show_template, "Print the template")
+                          ->excludes(weights);
+  auto* const explain = command
+                            .add_option("--explain", inspect.explain,
+                                        "Say why the tokens of this file get their labels")
+                            ->excludes(weights, rules);
+  command.add_option("--sequence", inspect.sequence, "Which sequence, from 1")
+      ->check(at_least(1))
+      ->needs(explain)
+      ->capture_default_str();
+  command.add_option("--token", inspect.token, "Which token, from 1 (default: all)")
+      ->check(at_least(1))
+      ->needs(explain);
+  add_unconstrained(command, inspect.tag);
+}
+
+void describe(CLI::App& command, Common& common) {
+  add_choice(command, "--format", common.read.format, CorpusFormat::crfsuite,
+             "The data's format (default: by file name)");
+  command.add_option("--encoding", common.read.encoding, "The data's encoding (default: UTF-8)");
+  command.add_option("--label-column", common.read.label_column,
+                     "Its number from 0, or its name (default: the last, or UPOS)");
+  add_run_options(command, common.read.threads, common.quiet, common.json);
+}
+
+void add_sequence_commands(CLI::App& app) {
+  add_command<Train, Common>(app, "train", "Learn a model from labelled sequences");
+  add_command<Tag, Common>(app, "tag", "Label sequences with a model");
+  add_command<Eval, Common>(app, "eval", "Score a model, or a tagged file, against gold labels");
+  add_command<Features, Common>(app, "features",
+                                "Print the expanded features, in CRFsuite's text format");
+  add_command<Inspect, Common>(app, "inspect",
+                               "Show a model's strongest weights, or why a token got its label");
+}
+
+}  // namespace sepset::cli
