@@ -19,9 +19,8 @@ void check_evidence(const FactorGraph& graph, const Evidence& evidence) {
   }
   for (const auto& [variable, log_likelihoods] : evidence.likelihoods) {
     if (log_likelihoods.size() != states_of(variable)) {
-      throw Error(
-          fmt::format("the evidence gives variable {} {} likelihoods, but it has {} states.",
-                      variable, log_likelihoods.size(), states_of(variable)));
+      throw Error(fmt::format("variable {} is given {} likelihoods, but has {} states.", variable,
+                              log_likelihoods.size(), states_of(variable)));
     }
     for (const double value : log_likelihoods) {
       if (value < -forbidden) continue;

@@ -70,7 +70,7 @@ TEST_CASE("Evidence must fit the graph") {
   const FactorGraph graph = two_by_three();
   CHECK_THROWS_WITH(with_evidence(graph, {.observations = {{2, 0}}}), Says("variable 2"));
   CHECK_THROWS_WITH(with_evidence(graph, {.observations = {{0, 2}}}), Says("only 2 states"));
-  CHECK_THROWS_WITH(with_evidence(graph, {.likelihoods = {{1, {0, 0}}}}), Says("3 joint states"));
+  CHECK_THROWS_WITH(with_evidence(graph, {.likelihoods = {{1, {0, 0}}}}), Says("has 3 states"));
 }
 
 }  // namespace sepset::test
