@@ -1,32 +1,28 @@
 #include <algorithm>
-#include <boost/graph/adjacency_list.hpp>
 #include <cmath>
 
 #include "sepset/graph/chain.hpp"
+#include "sepset/graph/structure/network.hpp"
 #include "sepset/graph/support/memory.hpp"
 
 namespace sepset {
 namespace {
 
-using MarkovNetwork = boost::adjacency_list<boost::setS, boost::vecS, boost::undirectedS>;
-
 // The variables of each path from one end to the other, or nothing if the network is not paths.
 std::optional<std::vector<Variable>> path_order(const FactorGraph& graph) {
-  MarkovNetwork network(graph.num_variables());
   for (std::size_t f = 0; f < graph.num_factors(); ++f) {
-    const auto scope = graph.factor(f).scope;
-    if (scope.size() > 2) return std::nullopt;
-    if (scope.size() == 2) boost::add_edge(scope[0], scope[1], network);
+    if (graph.factor(f).scope.size() > 2) return std::nullopt;
   }
+  const Network network(graph);
   std::vector<Variable> order;
   std::vector<bool> placed(graph.num_variables());
-  for (std::size_t end = 0; end < graph.num_variables(); ++end) {
-    if (boost::degree(end, network) > 2) return std::nullopt;
-    if (boost::degree(end, network) == 2) continue;
-    for (std::size_t next = end; !placed[next];) {
+  for (Variable end = 0; end < graph.num_variables(); ++end) {
+    if (network.degree(end) > 2) return std::nullopt;
+    if (network.degree(end) == 2) continue;
+    for (Variable next = end; !placed[next];) {
       placed[next] = true;
-      order.push_back(static_cast<Variable>(next));
-      for (const auto neighbour : boost::make_iterator_range(adjacent_vertices(next, network))) {
+      order.push_back(next);
+      for (const Variable neighbour : network.neighbours(next)) {
         if (!placed[neighbour]) next = neighbour;
       }
     }

@@ -1,43 +1,33 @@
 #include "sepset/graph/structure/colouring.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "sepset/graph/incidence.hpp"
+#include "structure/adjacency.hpp"
 
 namespace sepset {
+namespace {
 
-Colouring colour_variables(const FactorGraph& graph) {
-  const Ragged<Variable> neighbours = neighbours_of_variables(graph);
-  constexpr auto none = std::numeric_limits<std::uint32_t>::max();
-  constexpr auto queued = none - 1;
-  Colouring result{std::vector(neighbours.size(), none)};
-  auto& colours = result.colours;
-  std::vector<Variable> queue;
-  std::vector<Variable> denied_to;  // For each colour, the last variable that found it taken.
-  for (Variable root = 0; root < neighbours.size(); ++root) {
-    if (colours[root] != none) continue;
-    queue = {root};
-    for (std::size_t next = 0; next < queue.size(); ++next) {
-      const Variable v = queue[next];
-      for (const Variable u : neighbours[v]) {
-        if (colours[u] < queued) denied_to[colours[u]] = v;
-        if (colours[u] != none) continue;
-        colours[u] = queued;
-        queue.push_back(u);
-      }
-      colours[v] =
-          std::ranges::find_if(denied_to, [v](Variable u) { return u != v; }) - denied_to.begin();
-      if (colours[v] == denied_to.size()) denied_to.push_back(v);
-    }
-  }
-  std::vector<std::size_t> counts(denied_to.size());
-  for (const std::uint32_t colour : colours) ++counts[colour];
-  for (const std::size_t count : counts) result.classes.add_row(count);
-  for (auto v = static_cast<Variable>(colours.size()); v-- > 0;) {
-    result.classes[colours[v]][--counts[colours[v]]] = v;
-  }
+Colouring colour_in(const Network& network, std::span<const Variable> order) {
+  Colouring result{greedy_colours(network.adjacency(), order)};
+  result.classes = group_by(result.colours);
   return result;
 }
+
+}  // namespace
+
+Colouring colour_variables(const Network& network) {
+  // Breadth first finds two colours if two will do, so three cannot be beaten.
+  Colouring layered = colour_in(network, breadth_first_order(network.adjacency()));
+  if (layered.classes.size() <= 3) return layered;
+
+  // The smallest last (Matula and Beck, 1983) needs at most the degeneracy and one more.
+  std::vector<Variable> order = degeneracy(network).order;
+  std::ranges::reverse(order);
+  Colouring smallest_last = colour_in(network, order);
+  return smallest_last.classes.size() < layered.classes.size() ? std::move(smallest_last)
+                                                               : std::move(layered);
+}
+
+Colouring colour_variables(const FactorGraph& graph) { return colour_variables(Network(graph)); }
 
 }  // namespace sepset

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sepset/graph/factor_graph.hpp"
+#include "sepset/graph/structure/network.hpp"
 #include "sepset/graph/support/ragged.hpp"
 
 namespace sepset {
@@ -14,7 +15,8 @@ struct Colouring {
   Ragged<Variable> classes;            // The variables of each colour, in rising order.
 };
 
-// Greedy, in linear time. A bipartite graph gets at most two colours.
+// Greedy, in linear time. Bipartite and chordal graphs get the fewest colours possible.
+[[nodiscard]] Colouring colour_variables(const Network& network);
 [[nodiscard]] Colouring colour_variables(const FactorGraph& graph);
 
 }  // namespace sepset

@@ -3,23 +3,12 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "sepset/graph/factor_graph.hpp"
+#include "sepset/graph/structure/network.hpp"
 
 // Seeded pairwise models. A seed gives the same bytes on every platform.
 namespace sepset {
-
-struct Edge {
-  Variable first;
-  Variable second;
-  auto operator<=>(const Edge&) const = default;
-};
-
-struct Topology {
-  std::size_t num_variables = 0;
-  std::vector<Edge> edges;
-};
 
 enum class Shape {
   chain,
