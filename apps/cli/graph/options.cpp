@@ -21,6 +21,8 @@ void describe(CLI::App& command, GraphCommon& common) {
   add_run_options(command, common.read.threads, common.quiet, common.json);
 }
 
-void add_graph_commands(CLI::App& app) { static_cast<void>(app); }
+void add_graph_commands(CLI::App& app) {
+  add_command<Convert, GraphCommon>(app, "convert", "Write a graph file in another format");
+}
 
 }  // namespace sepset::cli
