@@ -1,0 +1,131 @@
+#include "local/potentials.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace sepset::local {
+namespace {
+
+// Calls visit(factor, value of its table) for the factors in a range. A run of factors that share
+// a table has it read once.
+void for_each_table(const FactorGraph& graph, std::size_t begin, std::size_t end, auto value_of,
+                    auto visit) {
+  const double* latest = nullptr;
+  double value = 0;
+  for (std::size_t f = begin; f < end; ++f) {
+    const std::span<const double> table = graph.factor(f).log_potentials;
+    if (table.data() != latest) value = value_of(table);
+    latest = table.data();
+    visit(f, value);
+  }
+}
+
+double peak_of(std::span<const double> table) { return std::ranges::max(table); }
+
+// A finite number stays finite, and so do sums of many of them.
+template <class T>
+T narrow(double log_value) {
+  constexpr double lowest = std::numeric_limits<T>::lowest() * 0x1p-32;
+  return static_cast<T>(std::max(log_value, lowest));
+}
+
+// Returns the sum of the shifts.
+template <class T>
+double load_unary(const FactorGraph& graph, const Layout& layout, Buffer<T>& unary) {
+  Buffer<double> sums(layout.sizes().rows, 0.0);
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    if (scope.size() != 1) continue;
+    double* const row = &sums[layout.address(scope[0], 0)];
+    const std::size_t width = layout.block_of(scope[0]).width;
+    for (std::size_t s = 0; s < table.size(); ++s) row[s * width] += table[s];
+  }
+  unary.assign(sums.size(), static_cast<T>(forbidden));
+  double shifts = 0;
+  for (const Block& block : layout.blocks()) {
+    const std::size_t end = std::size_t{block.states} * block.width;
+    for (std::uint32_t lane = 0; lane < block.width; ++lane) {
+      const double* const from = &sums[block.row + std::min(lane, block.size - 1)];
+      double peak = forbidden;
+      for (std::size_t at = 0; at < end; at += block.width) peak = std::max(peak, from[at]);
+      for (std::size_t at = 0; at < end; at += block.width) {
+        unary[block.row + lane + at] = narrow<T>(from[at] - peak);
+      }
+      if (lane < block.size) shifts += peak;
+    }
+  }
+  return shifts;
+}
+
+// Copies a table so that the variable's state runs fastest, with `width` between entries.
+template <class T>
+void turn_table(const FactorGraph& graph, const FactorGraph::Factor& factor, Variable v,
+                double peak, double scale, std::size_t width, T* to) {
+  std::size_t stride = 1;
+  for (std::size_t k = factor.scope.size() - 1; factor.scope[k] != v; --k) {
+    stride *= graph.num_states(factor.scope[k]);
+  }
+  const std::size_t slab = stride * graph.num_states(v);
+  for (std::size_t start = 0; start < factor.log_potentials.size(); start += slab) {
+    const double* const from = &factor.log_potentials[start];
+    for (std::size_t row = 0; row < stride; ++row) {
+      for (std::size_t at = row; at < slab; at += stride, to += width) {
+        *to = from[at] == forbidden ? static_cast<T>(forbidden)
+                                    : narrow<T>((from[at] - peak) * scale);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+Potentials<T> load_potentials(const FactorGraph& graph, const Layout& layout,
+                              const ThreadPool& pool, std::span<const double> weights) {
+  Potentials<T> potentials;
+  potentials.constant = load_unary(graph, layout, potentials.unary);
+  Buffer<double> peaks(graph.num_factors());
+  for_each_table(graph, 0, graph.num_factors(), peak_of, [&](std::size_t f, double peak) {
+    peaks[f] = peak;
+    if (graph.factor(f).scope.size() != 1) potentials.constant += peak;
+  });
+
+  potentials.tables.resize(layout.sizes().tables + layout.lanes());
+  std::ranges::fill(std::span(potentials.tables).last(layout.lanes()), 0);
+  const auto load_slot = [&](const Block& block, const Slot& slot) {
+    for (std::size_t lane = 0; lane < block.width; ++lane) {
+      const std::uint32_t f = layout.factors(slot)[lane];
+      turn_table(graph, graph.factor(f), layout.variables(block)[lane], peaks[f],
+                 weights.empty() ? 1 : 1 / weights[f], block.width,
+                 &potentials.tables[slot.table + lane]);
+    }
+  };
+  layout.in_parallel(pool, layout.blocks(), [&](std::size_t, std::span<const Block> blocks) {
+    for (const Block& block : blocks) {
+      for (const Slot& slot : layout.slots(block)) {
+        if (slot.owns_table) load_slot(block, slot);
+      }
+    }
+  });
+  return potentials;
+}
+
+template Potentials<float> load_potentials(const FactorGraph&, const Layout&, const ThreadPool&,
+                                           std::span<const double>);
+template Potentials<double> load_potentials(const FactorGraph&, const Layout&, const ThreadPool&,
+                                            std::span<const double>);
+
+double largest_spread(const FactorGraph& graph) {
+  const auto spread_of = [](std::span<const double> table) {
+    const double peak = peak_of(table);
+    double lowest = peak;
+    for (const double entry : table) lowest = std::min(lowest, entry == forbidden ? peak : entry);
+    return lowest == peak ? 0 : peak - lowest;
+  };
+  double largest = 0;
+  for_each_table(graph, 0, graph.num_factors(), spread_of,
+                 [&](std::size_t, double spread) { largest = std::max(largest, spread); });
+  return largest;
+}
+
+}  // namespace sepset::local

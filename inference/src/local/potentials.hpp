@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "local/layout.hpp"
+
+namespace sepset::local {
+
+// The log-potentials of a graph, arranged for a layout. Each table and each variable's row is
+// shifted so that its largest entry is 0; none may be all -inf, which an OpenGraph never has.
+template <class T>
+struct Potentials {
+  double constant = 0;  // The shifts, and the factors of no variable.
+  Buffer<T> unary;      // Rows: each variable's own factors, summed. Padding is -inf.
+  Buffer<T> tables;     // A whole vector can be read from any entry.
+};
+
+// With `weights`, the table of factor f is divided by weights[f]; the layout must then not share
+// tables. T is float or double.
+template <class T>
+[[nodiscard]] Potentials<T> load_potentials(const FactorGraph& graph, const Layout& layout,
+                                            const ThreadPool& pool,
+                                            std::span<const double> weights = {});
+
+// The largest difference between two finite entries of one table. It tells whether float will do.
+[[nodiscard]] double largest_spread(const FactorGraph& graph);
+
+}  // namespace sepset::local
