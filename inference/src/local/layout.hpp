@@ -171,6 +171,14 @@ class Layout {
   Buffer<std::int32_t> link_steps_;
 };
 
+// The step from one state of v to the next, in the table of a factor with that scope.
+[[nodiscard]] inline std::size_t stride_of(const FactorGraph& graph,
+                                           std::span<const Variable> scope, Variable v) {
+  std::size_t stride = 1;
+  for (std::size_t k = scope.size() - 1; scope[k] != v; --k) stride *= graph.num_states(scope[k]);
+  return stride;
+}
+
 // Where the variable stands in the scope.
 [[nodiscard]] inline std::size_t position_in(std::span<const Variable> scope, Variable v) {
   std::size_t position = 0;

@@ -1,7 +1,6 @@
 #include "local/potentials.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace sepset::local {
 namespace {
@@ -21,13 +20,6 @@ void for_each_table(const FactorGraph& graph, std::size_t begin, std::size_t end
 }
 
 double peak_of(std::span<const double> table) { return std::ranges::max(table); }
-
-// A finite number stays finite, and so do sums of many of them.
-template <class T>
-T narrow(double log_value) {
-  constexpr double lowest = std::numeric_limits<T>::lowest() * 0x1p-32;
-  return static_cast<T>(std::max(log_value, lowest));
-}
 
 // Returns the sum of the shifts.
 template <class T>
@@ -61,10 +53,7 @@ double load_unary(const FactorGraph& graph, const Layout& layout, Buffer<T>& una
 template <class T>
 void turn_table(const FactorGraph& graph, const FactorGraph::Factor& factor, Variable v,
                 double peak, double scale, std::size_t width, T* to) {
-  std::size_t stride = 1;
-  for (std::size_t k = factor.scope.size() - 1; factor.scope[k] != v; --k) {
-    stride *= graph.num_states(factor.scope[k]);
-  }
+  const std::size_t stride = stride_of(graph, factor.scope, v);
   const std::size_t slab = stride * graph.num_states(v);
   for (std::size_t start = 0; start < factor.log_potentials.size(); start += slab) {
     const double* const from = &factor.log_potentials[start];

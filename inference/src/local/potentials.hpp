@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <span>
 
 #include "local/layout.hpp"
@@ -21,6 +23,13 @@ template <class T>
 [[nodiscard]] Potentials<T> load_potentials(const FactorGraph& graph, const Layout& layout,
                                             const ThreadPool& pool,
                                             std::span<const double> weights = {});
+
+// A log value that is not a zero, in a range where sums of many stay finite.
+template <class T>
+[[nodiscard]] T narrow(double log_value) {
+  constexpr double lowest = std::numeric_limits<T>::lowest() * 0x1p-32;
+  return static_cast<T>(std::max(log_value, lowest));
+}
 
 // The largest difference between two finite entries of one table. It tells whether float will do.
 [[nodiscard]] double largest_spread(const FactorGraph& graph);

@@ -1,0 +1,189 @@
+// The engines of loopy_bp.hpp and tree_bp.hpp.
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "local/forests.hpp"
+#include "local/message_rows.hpp"
+#include "local/schedules.hpp"
+#include "sepset/graph/structure/colouring.hpp"
+#include "sepset/inference/allowed_assignment.hpp"
+#include "sepset/inference/tree_bp.hpp"
+
+namespace sepset {
+namespace {
+
+using local::Semiring;
+
+enum class Variant { sum_product, max_product, tree_reweighted };
+
+// What message passing leaves, in the open graph's terms.
+struct Outcome : local::Convergence {
+  local::FreeEnergy free_energy;
+  Marginals variables;
+  BpMessages messages;
+};
+
+class Run {
+ public:
+  Run(const FactorGraph& graph, const LoopyBpOptions& options, Variant variant)
+      : options_(checked(options)),
+        variant_(variant),
+        deadline_(options.budget),
+        pool_(options.budget.threads),
+        open_(graph, options.evidence),
+        cycle_(local::find_cycle(open_.graph())) {}
+
+  Run& on_forest() {
+    if (!cycle_) return *this;
+    throw Error(
+        fmt::format("the graph is not a tree: factor {} closes a cycle. Use the junction "
+                    "tree, or loopy belief propagation.",
+                    *cycle_));
+  }
+
+  LoopyBpResult marginals() {
+    Outcome outcome = propagate();
+    LoopyBpResult result;
+    const bool is_bound = cycle_ && variant_ == Variant::tree_reweighted;
+    result.log_partition =
+        is_bound ? outcome.free_energy.upper_bound : outcome.free_energy.estimate;
+    if (cycle_) result.guarantee = is_bound ? Guarantee::upper_bound : Guarantee::estimate;
+    if (options_.factor_marginals) {
+      result.factors = open_.original_factor_rows(
+          local::factor_beliefs(open_.graph(), outcome.messages, outcome.variables, weights_));
+    }
+    result.variables = open_.original_variable_rows(std::move(outcome.variables));
+    report(outcome, result);
+    return result;
+  }
+
+  MaxProductResult best_assignment() {
+    const Outcome outcome = propagate();
+    const FactorGraph& graph = open_.graph();
+    Assignment assignment = local::decode(graph, outcome.messages);
+    MaxProductResult result;
+    result.log_score = graph.log_score(assignment);
+    if (result.log_score == forbidden) {
+      assignment =
+          find_allowed_assignment(graph, {.budget = deadline_.rest(), .preferred = &assignment})
+              .value_or(assignment);
+      result.log_score = graph.log_score(assignment);
+    }
+    result.assignment = open_.original_assignment(std::move(assignment));
+    if (cycle_) result.guarantee = Guarantee::lower_bound;
+    report(outcome, result);
+    return result;
+  }
+
+ private:
+  static const LoopyBpOptions& checked(const LoopyBpOptions& options) {
+    local::check_tolerance(options.tolerance);
+    throw_if_cancelled(options.budget.stop);
+    const double damping = options.damping.value_or(0);
+    if (damping >= 0 && damping < 1) return options;
+    throw Error(fmt::format("the damping is {}, but must be at least 0 and below 1.", damping));
+  }
+
+  Outcome propagate() {
+    local::PropagationRule rule;
+    if (variant_ == Variant::max_product) rule.semiring = Semiring::max_product;
+    if (!cycle_) return propagate_on_forest(rule);
+
+    // Around cycles with zeros, messages can grow without end. Without zeros none gets this far.
+    const double spread = local::largest_spread(open_.graph());
+    rule.floor = -(1000 + 1000 * spread);
+    if (variant_ == Variant::tree_reweighted) {
+      weights_ = local::forest_shares(open_.graph(), deadline_);
+      rule.weights = weights_;
+      return propagate_around_cycles<double>(rule);
+    }
+    constexpr double largest_float_spread = 50;
+    return options_.single_precision && spread <= largest_float_spread
+               ? propagate_around_cycles<float>(rule)
+               : propagate_around_cycles<double>(rule);
+  }
+
+  Outcome propagate_on_forest(const local::PropagationRule& rule) {
+    Ragged<Variable> order;
+    for (const Variable v : local::breadth_first_order(open_.graph())) order.add_row(1, v);
+    const local::Layout layout(open_.graph(), order,
+                               local::layout_options<double>(options_.budget));
+    local::Propagation<double> propagation(open_.graph(), layout, pool_, rule);
+    return finish(propagation, local::pass_twice(propagation, layout, options_.budget.stop));
+  }
+
+  template <class T>
+  Outcome propagate_around_cycles(const local::PropagationRule& rule) {
+    local::LayoutOptions arrangement = local::layout_options<T>(options_.budget);
+    arrangement.share_tables = rule.weights.empty();
+    if (options_.schedule == BpSchedule::residual) arrangement.widest_states = 0;
+    const local::Layout layout(open_.graph(), colour_variables(open_.graph()).classes, arrangement);
+    local::Propagation<T> propagation(open_.graph(), layout, pool_, rule);
+    if (options_.warm_start != nullptr) {
+      propagation.set_messages(local::open_messages(open_, *options_.warm_start));
+    }
+    return finish(propagation, local::iterate(propagation, layout, options_, deadline_));
+  }
+
+  Outcome finish(auto& propagation, const local::Convergence& convergence) const {
+    Outcome outcome{convergence};
+    const bool decodes = variant_ == Variant::max_product;
+    if (!decodes) outcome.free_energy = propagation.evaluate(outcome.variables);
+    if (decodes || options_.keep_messages || options_.factor_marginals) {
+      outcome.messages = propagation.messages();
+    }
+    return outcome;
+  }
+
+  void report(const Outcome& outcome, auto& result) const {
+    result.converged = outcome.converged;
+    result.iterations = outcome.iterations;
+    result.residual = outcome.residual;
+    if (options_.keep_messages) result.messages = local::original_messages(open_, outcome.messages);
+  }
+
+  const LoopyBpOptions& options_;
+  Variant variant_;
+  Deadline deadline_;
+  ThreadPool pool_;
+  local::OpenGraph open_;
+  std::optional<std::size_t> cycle_;
+  std::vector<double> weights_;
+};
+
+LoopyBpOptions loopy_options(const TreeBpOptions& options) {
+  return {.evidence = options.evidence,
+          .budget = options.budget,
+          .factor_marginals = options.factor_marginals};
+}
+
+}  // namespace
+
+std::string_view name_of(BpSchedule schedule) {
+  constexpr std::array names = {"sequential", "parallel", "residual"};
+  return names[static_cast<std::size_t>(schedule)];
+}
+
+LoopyBpResult loopy_bp(const FactorGraph& graph, const LoopyBpOptions& options) {
+  return Run(graph, options, Variant::sum_product).marginals();
+}
+
+LoopyBpResult tree_reweighted_bp(const FactorGraph& graph, const LoopyBpOptions& options) {
+  return Run(graph, options, Variant::tree_reweighted).marginals();
+}
+
+MaxProductResult max_product_bp(const FactorGraph& graph, const LoopyBpOptions& options) {
+  return Run(graph, options, Variant::max_product).best_assignment();
+}
+
+MarginalsResult tree_bp(const FactorGraph& graph, const TreeBpOptions& options) {
+  return Run(graph, loopy_options(options), Variant::sum_product).on_forest().marginals();
+}
+
+MapResult tree_map(const FactorGraph& graph, const TreeBpOptions& options) {
+  return Run(graph, loopy_options(options), Variant::max_product).on_forest().best_assignment();
+}
+
+}  // namespace sepset

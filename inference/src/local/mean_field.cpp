@@ -1,0 +1,173 @@
+#include "sepset/inference/mean_field.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "local/open_graph.hpp"
+#include "local/schedules.hpp"
+#include "sepset/graph/structure/colouring.hpp"
+#include "sepset/graph/support/random.hpp"
+
+namespace sepset {
+namespace {
+
+using local::Block;
+
+// A distribution for each variable of an open graph.
+class Fields {
+ public:
+  Fields(const FactorGraph& graph, const Budget& budget)
+      : graph_(graph),
+        pool_(budget.threads),
+        layout_(graph, colour_variables(graph).classes, local::layout_options<double>(budget)),
+        potentials_(local::load_potentials<double>(graph, layout_, pool_)),
+        addresses_(layout_.row_addresses()),
+        beliefs_(layout_.sizes().rows, 0.0),
+        workspaces_(pool_.size(), local::Workspace<double>(layout_)),
+        parts_(pool_.size()) {}
+
+  [[nodiscard]] bool has_zeros() const {
+    return std::ranges::find(potentials_.tables, forbidden) != potentials_.tables.end();
+  }
+
+  // In proportion to weight(variable, state). Returns false if some variable has no weight.
+  bool set(auto weight) {
+    std::vector<double> weights;
+    for (Variable v = 0; v < graph_.num_variables(); ++v) {
+      weights.resize(graph_.num_states(v));
+      for (State s = 0; s < weights.size(); ++s) weights[s] = weight(v, s);
+      const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+      if (total == 0) return false;
+      for (State s = 0; s < weights.size(); ++s)
+        beliefs_[layout_.address(v, s)] = weights[s] / total;
+    }
+    return true;
+  }
+
+  double sweep() {
+    double change = 0;
+    for (std::size_t k = 0; k < layout_.num_classes(); ++k) {
+      run(local::field_kernels().update, layout_.blocks(k));
+      change = std::max(change, std::ranges::max(parts_));
+    }
+    return change;
+  }
+
+  double lower_bound() {
+    run(local::field_kernels().lower_bound, layout_.blocks());
+    return std::accumulate(parts_.begin(), parts_.end(), potentials_.constant);
+  }
+
+  [[nodiscard]] Marginals marginals() const {
+    Marginals rows = variable_rows(graph_);
+    for (Variable v = 0; v < rows.size(); ++v) {
+      for (State s = 0; s < rows[v].size(); ++s) rows[v][s] = beliefs_[layout_.address(v, s)];
+    }
+    return rows;
+  }
+
+ private:
+  void run(auto kernel, std::span<const Block> blocks) {
+    const local::FieldView view{&layout_, potentials_.unary.data(), potentials_.tables.data(),
+                                addresses_.data(), beliefs_.data()};
+    std::ranges::fill(parts_, 0);
+    layout_.in_parallel(pool_, blocks, [&](std::size_t part, std::span<const Block> own) {
+      parts_[part] = kernel(view, own, workspaces_[part]);
+    });
+  }
+
+  const FactorGraph& graph_;
+  ThreadPool pool_;
+  local::Layout layout_;
+  local::Potentials<double> potentials_;
+  Buffer<std::int32_t> addresses_;
+  Buffer<double> beliefs_;
+  std::vector<local::Workspace<double>> workspaces_;
+  std::vector<double> parts_;  // What each thread's kernel returned.
+};
+
+void check_warm_start(const FactorGraph& graph, const Marginals& marginals) {
+  if (marginals.size() != graph.num_variables()) {
+    throw Error(fmt::format("the warm start has {} variables, but the graph has {}.",
+                            marginals.size(), graph.num_variables()));
+  }
+  for (Variable v = 0; v < marginals.size(); ++v) {
+    if (marginals[v].size() == graph.num_states(v)) continue;
+    throw Error(fmt::format("the warm start gives variable {} {} states, but it has {}.", v,
+                            marginals[v].size(), graph.num_states(v)));
+  }
+  for (const double value : marginals.values()) {
+    if (value >= 0 && value <= 1) continue;
+    throw Error(fmt::format("the warm start holds {}, but a probability is from 0 to 1.", value));
+  }
+}
+
+// The bound must be finite at the start; no update lowers it.
+void start(Fields& fields, const local::OpenGraph& open, const MeanFieldOptions& options,
+           const Deadline& deadline) {
+  if (options.warm_start != nullptr) {
+    const Marginals& warm = *options.warm_start;
+    check_warm_start(open.original(), warm);
+    const auto weight = [&](Variable v, State s) { return warm[v][open.original_state(v, s)]; };
+    if (fields.set(weight) && fields.lower_bound() > forbidden) return;
+  }
+  if (!fields.has_zeros()) {
+    Random random(options.seed);
+    fields.set([&](Variable, State) { return random.uniform(1, 1.02); });
+    return;
+  }
+  // Zeros keep the ascent near its start, so that should be a good assignment.
+  constexpr std::size_t iterations = 100;
+  const MapResult mode = max_product_bp(
+      open.graph(), {.budget = deadline.rest(), .max_iterations = iterations, .damping = 0.5});
+  if (mode.log_score == forbidden) {
+    throw Error(
+        "mean field needs an assignment that no factor forbids, and the search for one "
+        "reached its limit. Allow more time, or give a warm start.");
+  }
+  fields.set([&](Variable v, State s) { return s == mode.assignment[v] ? 1.0 : 0.0; });
+}
+
+// The product of each scope's marginals.
+Marginals outer_products(const FactorGraph& graph, const Marginals& variables) {
+  Marginals rows = factor_rows(graph);
+  for (std::size_t f = 0; f < rows.size(); ++f) {
+    const std::span<double> row = rows[f];
+    row[0] = 1;
+    std::size_t filled = 1;
+    for (const Variable v : graph.factor(f).scope) {
+      const std::span<const double> q = variables[v];
+      for (std::size_t k = filled; k-- > 0;) {
+        std::ranges::transform(q, &row[k * q.size()], [p = row[k]](double x) { return p * x; });
+      }
+      filled *= q.size();
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+MeanFieldResult mean_field(const FactorGraph& graph, const MeanFieldOptions& options) {
+  local::check_tolerance(options.tolerance);
+  const Deadline deadline(options.budget);
+  const local::OpenGraph open(graph, options.evidence);
+  Fields fields(open.graph(), options.budget);
+  start(fields, open, options, deadline);
+
+  MeanFieldResult result{{.guarantee = Guarantee::lower_bound, .converged = false}, unlimited};
+  while (!result.converged && result.iterations < options.max_iterations && !deadline.passed()) {
+    result.residual = fields.sweep();
+    ++result.iterations;
+    result.converged = result.residual <= options.tolerance;
+    if (options.progress) options.progress(result.iterations, result.residual);
+  }
+  result.log_partition = fields.lower_bound();
+  result.variables = open.original_variable_rows(fields.marginals());
+  if (options.factor_marginals) result.factors = outer_products(graph, result.variables);
+  return result;
+}
+
+}  // namespace sepset

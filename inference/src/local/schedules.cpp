@@ -1,0 +1,138 @@
+#include "local/schedules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+#include <utility>
+
+namespace sepset::local {
+namespace {
+
+// Raises the damping whenever some iterations have brought no progress.
+class AutomaticDamping {
+ public:
+  double after(double residual) {
+    largest_ = std::max(largest_, residual);
+    if (++count_ % window == 0) {
+      if (largest_ > 0.9 * largest_before_) damping_ = std::min(most, (1 + damping_) / 2);
+      largest_before_ = std::exchange(largest_, 0);
+    }
+    return damping_;
+  }
+
+ private:
+  static constexpr std::size_t window = 20;
+  static constexpr double most = 0.875;
+  std::size_t count_ = 0;
+  double largest_ = 0;
+  double largest_before_ = unlimited;
+  double damping_ = 0;
+};
+
+// How much the inputs of each block have changed since its last update, in a tournament tree.
+class Backlog {
+ public:
+  explicit Backlog(std::size_t blocks) : leaves_(std::bit_ceil(blocks)), tree_(2 * leaves_) {
+    for (std::size_t block = 0; block < blocks; ++block) raise(block, unlimited);
+  }
+
+  // The block with the largest change, which is set to 0.
+  std::size_t take() {
+    std::size_t node = 1;
+    while (node < leaves_) node = 2 * node + (tree_[2 * node] < tree_[2 * node + 1] ? 1 : 0);
+    tree_[node] = 0;
+    for (std::size_t up = node / 2; up > 0; up /= 2) {
+      tree_[up] = std::max(tree_[2 * up], tree_[2 * up + 1]);
+    }
+    return node - leaves_;
+  }
+
+  void raise(std::size_t block, double change) {
+    for (std::size_t node = leaves_ + block; node > 0 && tree_[node] < change; node /= 2) {
+      tree_[node] = change;
+    }
+  }
+
+ private:
+  std::size_t leaves_;
+  std::vector<double> tree_;
+};
+
+// With blocks of width 1, a site's number is its block's.
+template <class T>
+double update_by_residual(Propagation<T>& propagation, const Layout& layout, Backlog& backlog,
+                          double damping, double tolerance) {
+  double residual = 0;
+  const auto update = [&](std::size_t index) {
+    const Block& block = layout.blocks()[index];
+    const double change = propagation.update(block);
+    residual = std::max(residual, change);
+    backlog.raise(index, damping * change);
+    for (const Slot& slot : layout.slots(block)) {
+      for (const Link& link : layout.links(slot)) backlog.raise(*layout.link_sites(link), change);
+    }
+  };
+  const std::size_t count = layout.blocks().size();
+  for (std::size_t k = 0; k < count; ++k) update(backlog.take());
+  if (residual > tolerance) return residual;
+  // A change that is small for one variable can matter to its neighbour, so all are checked.
+  for (std::size_t k = 0; k < count; ++k) update(k);
+  return residual;
+}
+
+}  // namespace
+
+void check_tolerance(double tolerance) {
+  if (tolerance >= 0) return;
+  throw Error(fmt::format("the tolerance is {}, but must be 0 or more.", tolerance));
+}
+
+Convergence pass_twice(Propagation<double>& propagation, const Layout& layout,
+                       const std::stop_token& stop) {
+  const auto update = [&](const Block& block) {
+    throw_if_cancelled(stop);
+    propagation.update(block);
+  };
+  std::ranges::for_each(layout.blocks() | std::views::reverse, update);
+  std::ranges::for_each(layout.blocks(), update);
+  return {.converged = true, .iterations = 2, .residual = 0};
+}
+
+template <class T>
+Convergence iterate(Propagation<T>& propagation, const Layout& layout,
+                    const LoopyBpOptions& options, const Deadline& deadline) {
+  const bool is_coarse = std::is_same_v<T, float> && options.tolerance > 0;
+  const double tolerance = is_coarse ? std::max(options.tolerance, 1e-5) : options.tolerance;
+  Backlog backlog(options.schedule == BpSchedule::residual ? layout.blocks().size() : 0);
+  AutomaticDamping automatic;
+  double damping = options.damping.value_or(0);
+  Convergence state;
+  while (!state.converged && state.iterations < options.max_iterations && !deadline.passed()) {
+    propagation.set_damping(damping);
+    switch (options.schedule) {
+      case BpSchedule::sequential:
+        state.residual = propagation.update_class_by_class();
+        break;
+      case BpSchedule::parallel:
+        state.residual = propagation.update_all_at_once();
+        break;
+      case BpSchedule::residual:
+        state.residual = update_by_residual(propagation, layout, backlog, damping, tolerance);
+        break;
+    }
+    ++state.iterations;
+    state.converged = state.residual <= tolerance;
+    if (!options.damping) damping = automatic.after(state.residual);
+    if (options.progress) options.progress(state.iterations, state.residual);
+  }
+  return state;
+}
+
+template Convergence iterate(Propagation<float>&, const Layout&, const LoopyBpOptions&,
+                             const Deadline&);
+template Convergence iterate(Propagation<double>&, const Layout&, const LoopyBpOptions&,
+                             const Deadline&);
+
+}  // namespace sepset::local
