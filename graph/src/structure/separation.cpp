@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "sepset/graph/support/error.hpp"
 #include "structure/adjacency.hpp"
@@ -41,16 +42,20 @@ Adjacency open_steps(const Dag& dag, std::span<const Variable> given) {
 
 }  // namespace
 
-void Independence::check(std::size_t num_variables) const {
-  std::vector<const std::vector<Variable>*> owners(num_variables);
+std::optional<Variable> Independence::shared_variable() const {
+  std::unordered_map<Variable, const std::vector<Variable>*> owners;
   for (const auto* set : {&first, &second, &given}) {
-    check_variables(*set, num_variables);
     for (const Variable v : *set) {
-      if (owners[v] != nullptr && owners[v] != set) {
-        throw Error(fmt::format("variable {} is in two of the sets, which must be disjoint.", v));
-      }
-      owners[v] = set;
+      if (owners.try_emplace(v, set).first->second != set) return v;
     }
+  }
+  return std::nullopt;
+}
+
+void Independence::check(std::size_t num_variables) const {
+  for (const auto* set : {&first, &second, &given}) check_variables(*set, num_variables);
+  if (const auto v = shared_variable()) {
+    throw Error(fmt::format("variable {} is in two of the sets, which must be disjoint.", *v));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sepset/graph/structure/dag.hpp"
@@ -13,6 +14,8 @@ struct Independence {
   std::vector<Variable> second;
   std::vector<Variable> given;
 
+  // One that is in two of the sets.
+  [[nodiscard]] std::optional<Variable> shared_variable() const;
   // Throws unless the sets are disjoint, and their variables exist.
   void check(std::size_t num_variables) const;
 };
