@@ -47,4 +47,11 @@ class Impossible : public Error {
   Impossible() : Error("impossible evidence or constraints: every assignment is forbidden.") {}
 };
 
+// Thrown when the time limit passes before an engine has any answer.
+class OutOfTime : public Error {
+ public:
+  using Error::Error;
+  OutOfTime() : Error("the time limit passed before there was an answer.") {}
+};
+
 }  // namespace sepset
