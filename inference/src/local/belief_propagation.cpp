@@ -91,9 +91,10 @@ class Run {
     if (variant_ == Variant::max_product) rule.semiring = Semiring::max_product;
     if (!cycle_) return propagate_on_forest(rule);
 
-    // Around cycles with zeros, messages can grow without end. Without zeros none gets this far.
+    // Around cycles with zeros, messages can grow until they overflow. The floor is far beyond any
+    // weight that could offset it.
     const double spread = local::largest_spread(open_.graph());
-    rule.floor = -(1000 + 1000 * spread);
+    rule.floor = std::max(rule.floor, -1e6 * (1 + spread));
     if (variant_ == Variant::tree_reweighted) {
       weights_ = local::forest_shares(open_.graph(), deadline_);
       rule.weights = weights_;

@@ -27,7 +27,10 @@ class Propagation {
 
   void set_messages(const BpMessages& messages);
   [[nodiscard]] BpMessages messages() const;
+  // The messages as they are stored. An undamped update of every block must follow any change.
+  [[nodiscard]] std::span<T> numbers() { return messages_; }
 
+  [[nodiscard]] Semiring semiring() const { return rule_.semiring; }
   void set_damping(double damping) { view_.damping = static_cast<T>(damping); }
   double update(const Block& block);
   double update_class_by_class();

@@ -7,29 +7,62 @@
 #include <ranges>
 #include <utility>
 
+#include "local/acceleration.hpp"
+
 namespace sepset::local {
 namespace {
 
-// Raises the damping whenever some iterations have brought no progress.
-class AutomaticDamping {
+// What steers an iteration when the caller sets no damping. A gentle start keeps the first colour
+// from choosing the fixed point alone. Later the damping rises while there is no progress. If that
+// is not enough, acceleration gets a trial, and stays if it has come close.
+template <class T>
+class Steering {
  public:
-  double after(double residual) {
-    largest_ = std::max(largest_, residual);
-    if (++count_ % window == 0) {
-      if (largest_ > 0.9 * largest_before_) damping_ = std::min(most, (1 + damping_) / 2);
+  explicit Steering(bool may_accelerate) : may_accelerate_(may_accelerate) {}
+
+  // Returns the damping for the next iteration.
+  double steer(const Convergence& state, std::span<T> messages) {
+    if (state.iterations < gentle_start) return 0.5;
+    if (may_accelerate_ && state.iterations >= trial_start) {
+      closest_ = std::min(closest_, state.residual);
+      may_accelerate_ = state.iterations < trial_end || closest_ < close;
+      acceleration_.extrapolate(messages);
+      return 0;
+    }
+    largest_ = std::max(largest_, state.residual);
+    if (state.iterations % window == 0) {
+      if (largest_ > 0.9 * largest_before_) damping_ = std::min(most_damping, (1 + damping_) / 2);
       largest_before_ = std::exchange(largest_, 0);
     }
     return damping_;
   }
 
  private:
+  static constexpr std::size_t gentle_start = 4;
   static constexpr std::size_t window = 20;
-  static constexpr double most = 0.875;
-  std::size_t count_ = 0;
-  double largest_ = 0;
+  static constexpr double most_damping = 0.875;
+  static constexpr std::size_t trial_start = 100;
+  static constexpr std::size_t trial_end = 400;
+  static constexpr double close = 0.05;
+
+  bool may_accelerate_;
+  Acceleration<T> acceleration_;
+  double closest_ = unlimited;
+  double largest_ = 0;  // Of the residuals in this window.
   double largest_before_ = unlimited;
   double damping_ = 0;
 };
+
+// An accelerated iteration reads all its copies of the messages, which pays only within the cache.
+template <class T>
+bool may_accelerate(const Layout& layout, const LoopyBpOptions& options) {
+  if (options.schedule == BpSchedule::residual) return false;  // It is no fixed map.
+  constexpr std::size_t most_bytes = 64 << 20;
+  const std::size_t bytes = layout.sizes().messages * Acceleration<T>::copies * sizeof(T);
+  const std::size_t tables = layout.sizes().tables * sizeof(T);
+  return bytes <= most_bytes &&
+         (options.budget.memory == 0 || tables + bytes <= options.budget.memory);
+}
 
 // How much the inputs of each block have changed since its last update, in a tournament tree.
 class Backlog {
@@ -106,10 +139,12 @@ Convergence iterate(Propagation<T>& propagation, const Layout& layout,
   const bool is_coarse = std::is_same_v<T, float> && options.tolerance > 0;
   const double tolerance = is_coarse ? std::max(options.tolerance, 1e-5) : options.tolerance;
   Backlog backlog(options.schedule == BpSchedule::residual ? layout.blocks().size() : 0);
-  AutomaticDamping automatic;
-  double damping = options.damping.value_or(0);
+  Steering<T> steering(propagation.semiring() == Semiring::sum_product &&
+                       may_accelerate<T>(layout, options));
   Convergence state;
   while (!state.converged && state.iterations < options.max_iterations && !deadline.passed()) {
+    const double damping =
+        options.damping ? *options.damping : steering.steer(state, propagation.numbers());
     propagation.set_damping(damping);
     switch (options.schedule) {
       case BpSchedule::sequential:
@@ -124,7 +159,6 @@ Convergence iterate(Propagation<T>& propagation, const Layout& layout,
     }
     ++state.iterations;
     state.converged = state.residual <= tolerance;
-    if (!options.damping) damping = automatic.after(state.residual);
     if (options.progress) options.progress(state.iterations, state.residual);
   }
   return state;

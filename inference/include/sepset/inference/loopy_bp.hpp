@@ -29,8 +29,8 @@ struct LoopyBpOptions {
   BpSchedule schedule = BpSchedule::sequential;
   std::size_t max_iterations = 1000;  // One iteration is as many updates as there are variables.
   double tolerance = 1e-8;            // Converged when residual <= tolerance.
-  // The weight of the old log message, in [0, 1). By default 0, and more while there is no
-  // progress.
+  // The weight of the old log message, in [0, 1). By default the engine sets it as it goes, and
+  // extrapolates messages that are slow to settle.
   std::optional<double> damping;
   // Computes in float32, unless the potentials are too extreme for it. That is about twice as fast,
   // and raises a tolerance above 0 to at least 1e-5.
