@@ -22,4 +22,15 @@ TEST_CASE("A need for more memory than there is states the size") {
   CHECK(format_bytes(999'999) == "1 MB");
 }
 
+TEST_CASE("Sizes are read in powers of 1024") {
+  CHECK(parse_bytes("4096") == 4096U);
+  CHECK(parse_bytes("16M") == 16U << 20);
+  CHECK(parse_bytes("1.5GB") == 3U << 29);
+  CHECK(parse_bytes("512 mib") == 512U << 20);
+  for (const char* text : {"", "G", "0", "-1K", "1X", "1iB", "1KMB", "1,5G", "1e30T"}) {
+    CAPTURE(text);
+    CHECK_FALSE(parse_bytes(text));
+  }
+}
+
 }  // namespace sepset::test

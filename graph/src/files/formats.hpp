@@ -36,12 +36,4 @@ inline void write_variables(const FactorGraph& graph, TextWriter& writer,
   writer.write_each(graph.num_variables(), [](std::size_t /*v*/) { return 1; }, append);
 }
 
-// In BIF the name of a state may hold more characters than other words may.
-inline constexpr Syntax bif_state_syntax{.delimiters = Delimiters(",;(){}\""),
-                                         .slash_comments = true};
-inline constexpr Syntax bif_syntax{.delimiters = Delimiters(",;(){}\"|[]"), .slash_comments = true};
-
-// A row of BIF that misses 1 by more than this is rescaled. Less is the arithmetic's own rounding.
-inline constexpr double bif_row_tolerance = 1e-12;
-
 }  // namespace sepset

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "files/bif.hpp"
 #include "files/formats.hpp"
 #include "files/network.hpp"
 #include "files/tables.hpp"
@@ -12,60 +13,7 @@
 namespace sepset {
 namespace {
 
-bool accept_keyword(Scanner& scanner, std::string_view keyword) {
-  if (ascii_lower(scanner.peek_word()) != keyword) return false;
-  scanner.word();
-  return true;
-}
-
-std::string_view read_name(Scanner& scanner, std::string_view what) {
-  if (scanner.peek() != '"') {
-    if (scanner.peek_word().empty()) throw scanner.expected(what);
-    return scanner.word();
-  }
-  const std::string_view lines = scanner.peek_lines();
-  const std::size_t close = lines.find_first_of("\"\n", 1);
-  if (lines[close] != '"') throw scanner.error("a quotation mark is never closed.");
-  return scanner.take(close + 1).substr(1, close - 1);
-}
-
-// The names of states up to `close`. Commas separate them if there are any, or if one name is
-// wanted, and a name may then hold blanks.
-void read_states(Scanner& scanner, char close, std::size_t wanted,
-                 std::vector<std::string>& names) {
-  scanner.use(bif_state_syntax);
-  names.clear();
-  std::size_t whole = 0;  // How many names a comma has ended.
-  const auto join_words = [&] {
-    for (std::size_t k = whole + 1; k < names.size(); ++k) (names[whole] += ' ') += names[k];
-    whole = std::min(whole + 1, names.size());
-    names.resize(whole);
-  };
-  while (!scanner.accept(close)) {
-    names.emplace_back(read_name(scanner, close == ')' ? "a state or )" : "a state or }"));
-    if (scanner.accept(',')) join_words();
-  }
-  if (whole > 0 || wanted == 1) join_words();
-  scanner.use(bif_syntax);
-}
-
-// Free text up to a semicolon outside quotes.
-bool skip_property(Scanner& scanner) {
-  if (!accept_keyword(scanner, "property")) return false;
-  static constexpr Syntax free_text{.delimiters = Delimiters(";\"")};
-  scanner.use(free_text);
-  const std::size_t line = scanner.line();
-  for (bool quoted = false; quoted || !scanner.accept(';');) {
-    if (scanner.at_end()) throw scanner.error_at(line, "this property never ends. Close it with ;");
-    if (scanner.accept('"')) {
-      quoted = !quoted;
-    } else if (scanner.word().empty()) {
-      scanner.take(1);
-    }
-  }
-  scanner.use(bif_syntax);
-  return true;
-}
+using namespace bif;
 
 // The body of a probability block.
 class TableReader {
@@ -167,7 +115,7 @@ class TableReader {
       throw scanner_->error(fmt::format("a row of probabilities of {} adds up to {:.6g}, not 1.",
                                         in_quotes(named_->name(child_)), sum));
     }
-    const double scale = std::abs(sum - 1) > bif_row_tolerance ? sum : 1;
+    const double scale = std::abs(sum - 1) > row_tolerance ? sum : 1;
     for (std::size_t k = 0; k < width_; ++k) {
       logs[k] = row[k] == 0 ? forbidden : std::log(row[k] / scale);
     }
@@ -191,7 +139,7 @@ class BifReader {
   explicit BifReader(Scanner& scanner) : scanner_(&scanner) {}
 
   NamedGraph read() && {
-    scanner_->use(bif_syntax);
+    scanner_->use(bif::syntax);
     while (!scanner_->at_end()) {
       if (accept_keyword(*scanner_, "variable")) {
         read_variable();

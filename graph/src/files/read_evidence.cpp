@@ -91,13 +91,24 @@ Variable read_variable(Scanner& scanner, const FactorGraph& graph) {
   return static_cast<Variable>(scanner.integer("a variable", 0, graph.num_variables() - 1));
 }
 
-// The plain dialect has exactly 1 + 2 k words, where k is the first.
-EvidenceFormat uai_dialect(const Text& text) {
-  Scanner scanner(text);
-  const std::size_t count = scanner.integer("NAME=STATE, JSON or a count", 0, max_count);
-  std::size_t words = 0;
-  for (; !scanner.at_end(); ++words) scanner.word();
-  return words == 2 * count || count == 0 ? EvidenceFormat::uai : EvidenceFormat::uai_samples;
+// Whether the words after the first are exactly that many samples.
+bool holds_samples(std::span<const std::size_t> words) {
+  std::size_t at = 1;
+  std::size_t samples = 0;
+  for (; at < words.size(); ++samples) at += 1 + 2 * words[at];
+  return at == words.size() && samples == words.front();
+}
+
+EvidenceFormat uai_dialect(Scanner& scanner) {
+  std::vector<std::size_t> words;
+  while (!scanner.at_end()) words.push_back(scanner.integer("a count or an index", 0, max_count));
+  const std::size_t count = words.front();
+  if (words.size() == 1 + 2 * count || count == 0) return EvidenceFormat::uai;
+  if (holds_samples(words)) return EvidenceFormat::uai_samples;
+  throw scanner.error(fmt::format(
+      "the first number is followed by {} more. {} observations would need {}, and they are not {} "
+      "samples either. Correct the count.",
+      words.size() - 1, count, 2 * count, count));
 }
 
 EvidenceFormat format_of(const Text& text) {
@@ -108,7 +119,7 @@ EvidenceFormat format_of(const Text& text) {
   const std::string_view line = scanner.peek_line();
   const bool is_statement =
       line.find('=') < line.find(" #") || !parse_integer(scanner.peek_word()).has_value();
-  return is_statement ? EvidenceFormat::lines : uai_dialect(text);
+  return is_statement ? EvidenceFormat::lines : uai_dialect(scanner);
 }
 
 Evidence read_uai_sample(Scanner& scanner, const FactorGraph& graph, EvidenceBuilder& builder) {
@@ -165,6 +176,9 @@ std::string_view name_of(EvidenceFormat format) {
 std::vector<Evidence> read_evidence(const std::filesystem::path& path, const NamedGraph& named,
                                     const EvidenceReadOptions& options) {
   Text text = read_text(path, options.encoding);
+  if (text.content.find_first_not_of(" \t\n") == std::string::npos) {
+    throw InputError(text.file, 0, "the file is empty. For no evidence, write 0.");
+  }
   const EvidenceFormat format = options.format ? *options.format : format_of(text);
   Scanner scanner(std::move(text));
   EvidenceBuilder builder(named);
@@ -196,6 +210,7 @@ Evidence parse_evidence(std::span<const std::string> statements, const NamedGrap
 std::vector<Variable> read_query(const std::filesystem::path& path, const NamedGraph& named,
                                  const std::string& encoding) {
   Scanner scanner(path, encoding);
+  if (scanner.at_end()) throw scanner.error_at(0, "the file is empty. For no variables, write 0.");
   std::vector<Variable> query;
   std::vector<bool> is_asked(named.graph.num_variables());
   const auto add = [&](Variable variable) {

@@ -196,10 +196,16 @@ class JsonReader {
 
   void add_factors() {
     const VariableIndex index(named_);
+    std::vector<std::optional<Variable>> variable_of(mentioned_.size());
+    const auto resolve = [&](StringTable::Id id) {
+      std::optional<Variable>& variable = variable_of[id];
+      if (!variable) variable = index.at(mentioned_[id]);
+      return *variable;
+    };
     named_.graph.reserve({.factors = factors_.size(), .scope_entries = scopes_.values().size()});
     for (std::size_t f = 0; f < factors_.size(); ++f) {
       scanner_->located(factors_[f].line, [&] {
-        for (Variable& id : scopes_[f]) id = index.at(mentioned_[id]);
+        for (Variable& id : scopes_[f]) id = resolve(id);
         add_factor(scopes_[f], table_of(factors_[f]));
       });
     }

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 
 #include "sepset/graph/support/strings.hpp"
 
@@ -11,6 +12,12 @@ namespace sepset {
 namespace {
 
 bool is_space(char c) { return is_blank(c) || c == '\n' || c == '\v' || c == '\f'; }
+
+// Adds the digits at the front to `value`, which may overflow. Returns their end.
+const char* add_digits(const char* at, std::uint64_t& value) {
+  for (; *at >= '0' && *at <= '9'; ++at) value = 10 * value + static_cast<unsigned>(*at - '0');
+  return at;
+}
 
 std::string_view number_advice(std::string_view token) {
   double value = 0;
@@ -115,6 +122,17 @@ std::size_t Scanner::integer(std::string_view what, std::size_t lowest, std::siz
 
 std::optional<double> Scanner::try_real() {
   const bool has_plus = peek() == '+' && at_[1] != '-';
+
+  // Most are a quotient of two exact doubles, which division rounds correctly (Clinger, 1990).
+  constexpr std::ptrdiff_t exact_digits = 15;
+  std::uint64_t digits = 0;
+  const char* const point = add_digits(at_, digits);
+  const char* const stop = *point == '.' ? add_digits(point + 1, digits) : point;
+  if (point > at_ && stop - at_ <= exact_digits && syntax_->delimiters(*stop)) {
+    at_ = stop;
+    return static_cast<double>(digits) / powers_of_ten[stop > point ? stop - point - 1 : 0];
+  }
+
   double value = 0;
   const auto [end, status] = std::from_chars(at_ + (has_plus ? 1 : 0), at_ + rest().size(), value);
   if (status != std::errc() || !ends_word(end) || !std::isfinite(value)) return std::nullopt;
@@ -124,7 +142,7 @@ std::optional<double> Scanner::try_real() {
 
 double Scanner::real(std::string_view what) {
   if (const auto value = try_real()) return *value;
-  throw expected(what, number_advice(peek_word()));
+  throw expected(what, peek() == '"' ? "A number takes no quotes." : number_advice(peek_word()));
 }
 
 double Scanner::weight() {
@@ -141,8 +159,11 @@ void Scanner::expect_end(std::string_view advice) {
 }
 
 InputError Scanner::expected(std::string_view what, std::string_view advice) {
-  std::string found = "the end of the file";
-  if (!at_end()) found = in_quotes(peek_word().empty() ? trim(peek_line()) : peek_word());
+  const std::string_view token = peek_word().empty() ? trim(peek_line()) : peek_word();
+  const std::string found = at_end() ? "the end of the file" : in_quotes(token);
+  if (token.find("\xC2\xA0") != std::string_view::npos) {
+    advice = "It holds a no-break space; use a plain one.";
+  }
   return error(fmt::format("expected {}, but found {}.{}{}", what, found, advice.empty() ? "" : " ",
                            advice));
 }

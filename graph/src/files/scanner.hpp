@@ -12,6 +12,13 @@
 
 namespace sepset {
 
+// All that a double holds exactly.
+inline constexpr auto powers_of_ten = [] {
+  std::array<double, 23> powers{1};
+  for (std::size_t k = 1; k < powers.size(); ++k) powers[k] = 10 * powers[k - 1];
+  return powers;
+}();
+
 // The characters that end a word: white space, and those listed.
 class Delimiters {
  public:

@@ -19,13 +19,6 @@ namespace {
 // Few enough to be safe from the error of exp(log(w)), which is up to 710 units in the last place.
 constexpr int short_digits = 12;
 
-// All that a double holds exactly.
-constexpr auto powers_of_ten = [] {
-  std::array<double, 23> powers{1};
-  for (std::size_t k = 1; k < powers.size(); ++k) powers[k] = 10 * powers[k - 1];
-  return powers;
-}();
-
 double rounded(double weight, double log_weight) {
   const double decimals = short_digits - log_weight * std::numbers::log10e;
   if (decimals >= 0 && decimals < powers_of_ten.size()) {

@@ -79,6 +79,7 @@ std::string_view name_of(UaiTask task) {
 
 UaiResult read_uai_result(const std::filesystem::path& path) {
   Scanner scanner(path, {});
+  if (scanner.at_end()) throw scanner.error_at(0, "the file holds no answer.");
   const std::string name(scanner.word());
   const UaiTask task = scanner.located(scanner.line(), [&] {
     return ascii_lower(name) == "mpe" ? UaiTask::map : enum_named(name, UaiTask::mmap);

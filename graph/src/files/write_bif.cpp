@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "files/bif.hpp"
 #include "files/formats.hpp"
 #include "files/network.hpp"
 #include "files/tables.hpp"
@@ -17,7 +18,7 @@ void append_name(const std::string& name, std::string& text) {
     throw Error(
         fmt::format("BIF cannot hold the name {}. Change it, or write JSON.", in_quotes(name)));
   }
-  const bool is_word = !name.empty() && std::ranges::none_of(name, bif_syntax.delimiters) &&
+  const bool is_word = !name.empty() && std::ranges::none_of(name, bif::syntax.delimiters) &&
                        name.find("//") == std::string::npos && name.find("/*") == std::string::npos;
   text += is_word ? name : fmt::format("\"{}\"", name);
 }
@@ -101,7 +102,7 @@ Changes write_bif(const NamedGraph& named, TextWriter& writer) {
   if (named.variable_names.empty() && named.graph.num_variables() > 0) {
     changes.emplace_back("BIF needs names: the variables are x0, x1 and so on.");
   }
-  if (const double error = largest_row_error(named.graph); error > bif_row_tolerance) {
+  if (const double error = largest_row_error(named.graph); error > bif::row_tolerance) {
     changes.push_back(fmt::format(
         "Rows miss 1 by up to {:.2g}. Reading BIF rescales them, which makes Z exactly 1.", error));
   }

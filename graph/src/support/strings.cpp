@@ -40,7 +40,15 @@ void split_on(char separator, std::string_view line, Fields& fields) {
 }
 
 std::size_t count_lines(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  // Counting in one byte lets the compiler use every lane of a vector.
+  constexpr std::size_t block = 240;
+  std::size_t total = 0;
+  for (std::size_t at = 0; at < text.size(); at += block) {
+    unsigned char count = 0;
+    for (const char c : text.substr(at, block)) count += c == '\n' ? 1 : 0;
+    total += count;
+  }
+  return total;
 }
 
 std::string ascii_lower(std::string_view text) {
