@@ -83,16 +83,12 @@ MarkovViolations markov_violations(const FactorGraph& distribution, const Networ
   const Deadline deadline(options.budget);
   const JointTable joint(distribution, options);
   joint.check(network);
-  // Each property implies those before it, so what breaks one breaks those after it.
-  MarkovViolations found{.pairwise = pairwise_violation(joint, network)};
-  found.local = local_violation(joint, network);
-  if (!found.local) found.local = found.pairwise;
-  found.global = found.local;
-  if (found.global || joint.positive()) return found;
-  if (!factorise(distribution, network, {options.tolerance, deadline.rest()}).factors) {
-    found.global = global_violation(joint, network);
+  if (const auto local = local_violation(joint, network)) {
+    return {.pairwise = pairwise_violation(joint, network), .local = local, .global = local};
   }
-  return found;
+  if (joint.positive()) return {};
+  if (factorise(distribution, network, {options.tolerance, deadline.rest()}).factors) return {};
+  return {.global = global_violation(joint, network)};
 }
 
 }  // namespace sepset

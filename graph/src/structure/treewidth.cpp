@@ -29,7 +29,8 @@ class Minor {
     if (v == none) return 0;
     const std::vector<Variable> around = std::exchange(neighbours_[v], {});
     for (const Variable u : around) marks_[u] = v;
-    const Variable heir = std::ranges::min(around, {}, [&](Variable u) { return cost(u, v); });
+    const Variable heir =
+        std::ranges::min(around, {}, [&](Variable u) { return cost(u, v, around.size()); });
     std::erase(neighbours_[heir], v);
     for (const Variable u : neighbours_[heir]) marks_[u] = none;
     for (const Variable u : around) {
@@ -68,11 +69,14 @@ class Minor {
     return none;
   }
 
-  // The neighbours that u shares with v, whose own are marked; then its degree.
-  std::pair<std::ptrdiff_t, std::size_t> cost(Variable u, Variable v) {
-    steps_ += neighbours_[u].size();
-    return {std::ranges::count(neighbours_[u], v, [&](Variable w) { return marks_[w]; }),
-            neighbours_[u].size()};
+  // The neighbours that u shares with v, whose own are marked; then its degree. A hub is too slow
+  // to count, and is taken to share them all.
+  std::pair<std::size_t, std::size_t> cost(Variable u, Variable v, std::size_t degree_of_v) {
+    const std::size_t degree = neighbours_[u].size();
+    const bool is_hub = degree > 64 + 8 * degree_of_v;
+    steps_ += is_hub ? degree / 8 : degree;
+    if (is_hub) return {degree_of_v, degree};
+    return {std::ranges::count(neighbours_[u], v, [&](Variable w) { return marks_[w]; }), degree};
   }
 
   std::vector<std::vector<Variable>> neighbours_;
@@ -102,7 +106,7 @@ bool cost_follows_width(const FactorGraph& graph) {
 
 std::size_t treewidth_lower_bound(const Network& network, const Budget& budget) {
   // Hubs and dense minors make contraction quadratic, and the bound holds wherever it stops.
-  const std::size_t max_steps = 200'000'000 + 50 * network.num_edges();
+  const std::size_t max_steps = 100'000'000 + 10 * network.num_edges();
   const Deadline deadline(budget);
   std::size_t bound = degeneracy(network).value;
   Minor minor(network);

@@ -126,6 +126,19 @@ TEST_CASE("A seed fixes the model", "[generators]") {
         static_cast<double>(static_cast<std::int64_t>(0xe220a8397b1dcdaf)) * 0x1p-63);
 }
 
+// Published experiments rest on this number, so no platform or version may change it.
+TEST_CASE("Seeds keep their meaning", "[generators]") {
+  std::uint64_t digest = 0;
+  for (int shape = 0; shape <= static_cast<int>(Shape::scale_free); ++shape) {
+    const FactorGraph graph = generate_graph(
+        {.shape = static_cast<Shape>(shape), .size = 20, .seed = 7},
+        {.potential = static_cast<Potential>(shape % 3), .coupling = 0.3, .seed = 7});
+    for (const double number : numbers_of(graph))
+      digest = 31 * std::rotl(digest, 7) + std::bit_cast<std::uint64_t>(number);
+  }
+  CHECK(digest == 0xc93571c6cdd3a89e);
+}
+
 TEST_CASE("Impossible and huge models are refused", "[generators]") {
   CHECK_THROWS_WITH(make_topology({.shape = Shape::chain, .size = 0}), Says("1 or more"));
   CHECK_THROWS_WITH(make_topology({.shape = Shape::torus, .size = 2}), Says("3 or more"));

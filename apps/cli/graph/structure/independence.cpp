@@ -16,9 +16,9 @@ using Json = nlohmann::ordered_json;
 
 std::string describe(const Question& question, const Independence& statement,
                      std::string_view verdict) {
-  return fmt::format("{} and {} are {}{}", question.set(statement.first),
-                     question.set(statement.second), verdict,
-                     statement.given.empty() ? "" : " given " + question.set(statement.given));
+  return fmt::format(
+      "{} and {} are {}{}", question.set(statement.first), question.set(statement.second), verdict,
+      statement.given.empty() ? "" : fmt::format(" given {}", question.set(statement.given)));
 }
 
 std::string with_arrows(const Question& question, const Dag& dag, std::span<const Variable> path) {
@@ -95,10 +95,10 @@ std::string answer_separation(const Question& question) {
                .dump() +
            '\n';
   }
-  const std::string verdict = dag ? "d-separated" : "separated";
+  const std::string_view verdict = dag ? "d-separated" : "separated";
   if (found.separated()) return describe(question, statement, verdict) + '\n';
   return fmt::format(
-      "{}: {}\n", describe(question, statement, "not " + verdict),
+      "{}: {}\n", describe(question, statement, fmt::format("not {}", verdict)),
       dag ? with_arrows(question, *dag, found.path) : question.join(found.path, " - "));
 }
 
@@ -115,8 +115,9 @@ std::string answer_markov(const Question& question) {
   Json json = {{"positive", factorisation.positive}};
   std::string text = fmt::format("{:<12}{}\n", "positive", factorisation.positive ? "yes" : "no");
   const auto add = [&](const std::string& property, const std::optional<Independence>& violation) {
-    text += fmt::format("{:<12}{}\n", property,
-                        violation ? "no: " + describe(question, *violation, "dependent") : "yes");
+    text += fmt::format(
+        "{:<12}{}\n", property,
+        violation ? fmt::format("no: {}", describe(question, *violation, "dependent")) : "yes");
     json[property] = {{"holds", !violation}};
     if (!violation) return;
     json[property].update({{"first", question.names(violation->first)},
@@ -126,8 +127,9 @@ std::string answer_markov(const Question& question) {
   add("pairwise", violations.pairwise);
   add("local", violations.local);
   add("global", violations.global);
-  text += fmt::format("{:<12}{}\n", "factorises",
-                      factorisation.factors ? "yes" : "no: " + why_not(question, factorisation));
+  text += fmt::format(
+      "{:<12}{}\n", "factorises",
+      factorisation.factors ? "yes" : fmt::format("no: {}", why_not(question, factorisation)));
   json["factorises"] = {{"holds", factorisation.factors.has_value()}};
   if (!factorisation.factors) json["factorises"]["assignment"] = factorisation.witness;
   return question.common.json ? json.dump() + '\n' : text;
