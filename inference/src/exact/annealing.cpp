@@ -14,8 +14,7 @@ constexpr std::uint32_t none = ContractionTree::none;
 
 // The nodes whose subtrees are costly enough to matter. Their children are the rotor's leaves.
 std::vector<std::uint32_t> costly_nodes(const ContractionTree& tree, const TreeCosts& costs) {
-  const double negligible =
-      std::min(KNOB("NEG", 1000.0), costs.total_nanoseconds / tree.size() / 10);
+  const double negligible = std::min(100.0, costs.total_nanoseconds / tree.size() / 10);
   std::vector<double> totals(tree.size());
   std::vector<std::uint32_t> costly;
   for (std::uint32_t k = 0; k < tree.size(); ++k) {
@@ -57,8 +56,8 @@ struct BitNumbering {
 
 // Sweeps while cooling, and leaves the rotor at the cheapest state that it was seen in.
 void cool(Rotor& rotor, std::size_t sweeps, std::uint64_t seed, const Deadline& deadline) {
-  const double hottest = KNOB("HOT", 4.0);  // The inverse temperatures, for the log of a cost.
-  const double coldest = KNOB("COLD", 20.0);
+  constexpr double hottest = 3;  // The inverse temperatures, for the log of a cost.
+  constexpr double coldest = 12;
   constexpr std::size_t stages = 32;
   Random random(seed);
   rotor.random = 1 + random.below(std::size_t{1} << 62);

@@ -175,7 +175,7 @@ ContractionTree lay_out(const FactorGraph& graph, const ContractionTree& tree, S
 
 TreeCosts::TreeCosts(const FactorGraph& graph, const ContractionTree& tree)
     : entries(tree.size()), products(tree.size()), nanoseconds(tree.size()) {
-  constexpr double overhead = 150;
+  constexpr double overhead = 300;
   std::vector<std::uint32_t> seen_at(graph.num_variables(), none);
   for (std::uint32_t k = 0; k < tree.size(); ++k) {
     entries[k] = joint_states(graph, tree.scopes[k]);

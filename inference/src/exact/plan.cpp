@@ -67,12 +67,11 @@ class Planner {
 
   [[nodiscard]] EliminationOrder find_order() const {
     if (request_.order) return measure_order(graph_, *request_.order);
-    return find_elimination_order(
-        graph_, {.steps_per_entry = KNOB("SPE", 0.05) * passes() * request_.queries,
-                 .max_steps = std::min(KNOB("MS", 5e7), 5e7 * limit_),
-                 .last = request_.query.value_or(std::vector<Variable>()),
-                 .seed = request_.seed,
-                 .budget = deadline_.rest(0.2)});
+    return find_elimination_order(graph_, {.steps_per_entry = 0.025 * passes() * request_.queries,
+                                           .max_steps = 5e7 * std::min(1.0, limit_),
+                                           .last = request_.query.value_or(std::vector<Variable>()),
+                                           .seed = request_.seed,
+                                           .budget = deadline_.rest(0.2)});
   }
 
   // Anneals in ever longer rounds, for a share of the time that the best plan would take, and only
@@ -80,12 +79,12 @@ class Planner {
   void improve(Candidate& best) const {
     const auto worth = [&] {
       const double seconds = std::min(best.plan.cost.seconds, unconditioned_seconds(best) * 1e3);
-      return std::min({KNOB("SHARE", 0.3) * seconds * request_.queries, 0.3 * limit_,
-                       2 * std::sqrt(limit_ / seconds)});
+      return std::min(
+          {0.25 * seconds * request_.queries, 0.3 * limit_, 2 * std::sqrt(limit_ / seconds)});
     };
     std::vector<Candidate> rivals(pool_.size());
     double spent = 0;
-    double round = 1e-5 * best.tree.size() * KNOB("R0", 0.2);
+    double round = 2e-6 * best.tree.size();
     for (std::uint64_t seed = request_.seed; spent + round <= worth() && !deadline_.passed();) {
       pool_.for_each(rivals.size(), [&](std::size_t k) {
         rivals[k] = complete(anneal(graph_, best.tree,
@@ -98,13 +97,9 @@ class Planner {
       for (Candidate& rival : rivals) {
         if (rank(rival) < rank(best)) best = std::move(rival);
       }
-      if (getenv("V"))
-        fmt::print(stderr, "round {:.4f} at {:.4f}: est {:.4f} w {} cond {}\n", round,
-                   deadline_.seconds_used(), best.plan.cost.seconds, best.plan.cost.width,
-                   best.plan.conditioned.size());
       seed += rivals.size();
       spent += round;
-      round = std::min(round * KNOB("GROW", 2.0), std::max(round, worth() - spent));
+      round = std::min(2 * round, std::max(round, worth() - spent));
     }
   }
 

@@ -115,9 +115,3 @@ class Odometer {
 };
 
 }  // namespace sepset
-#include <cstdlib>
-#define KNOB(name, value)                                                \
-  ([] {                                                                  \
-    static const double k = getenv(name) ? atof(getenv(name)) : (value); \
-    return k;                                                            \
-  }())

@@ -60,7 +60,7 @@ class Contractor {
 // About how many nanoseconds a contraction takes on one thread, from its number of products and
 // the sizes of its three tables together.
 [[nodiscard]] constexpr double contraction_time(double products, double entries) {
-  return 0.08 * products + 0.4 * entries;
+  return 0.12 * products + 0.7 * entries;
 }
 
 }  // namespace sepset

@@ -95,29 +95,57 @@ void plain(const LoopNest& nest, const double* a, const double* b, double* out, 
   }
 }
 
+struct Input {
+  const LoopNest::Access& access;
+  const double* data;
+};
+
+// Sums `rows` rows by `count` vectors of a block in registers.
+template <class S, bool b_is_constant, std::size_t rows, std::size_t count>
+HWY_INLINE void multiply_patch(Input a, Input b, std::size_t row, std::size_t lane, double* sums,
+                               std::size_t tile, bool is_first) {
+  const double* x[rows];
+  const double* y[rows];
+  Vec<double> sum[rows * count];
+  const auto place = [&](std::size_t k) {
+    return sums + (row + k / count) * tile + lane + k % count * width;
+  };
+  for (std::size_t r = 0; r < rows; ++r) {
+    x[r] = a.data + a.access.rows[row + r] + lane;
+    y[r] = b.data + b.access.rows[row + r] + (b_is_constant ? 0 : lane);
+  }
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < rows * count; ++k)
+    sum[k] = is_first ? splat(S::zero) : load(place(k));
+  for (std::size_t term = 0; term < a.access.terms.size(); ++term) {
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < rows * count; ++k) {
+      const double* const from_a = x[k / count] + a.access.terms[term];
+      const double* const from_b = y[k / count] + b.access.terms[term];
+      sum[k] = S::add_product(sum[k], load(from_a + k % count * width),
+                              b_is_constant ? splat(*from_b) : load(from_b + k % count * width));
+    }
+  }
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < rows * count; ++k) store(sum[k], place(k));
+}
+
+// A short tile takes several rows at once, or each addition would wait for the one before.
 template <class S, bool b_is_constant>
-void multiply_block(const LoopNest::Access& of_a, const double* a, const LoopNest::Access& of_b,
-                    const double* b, std::size_t tile, double* sums, bool is_first) {
-  const std::size_t* const a_terms = of_a.terms.data();
-  const std::size_t* const b_terms = of_b.terms.data();
-  const std::size_t terms = of_a.terms.size();
-  for (std::size_t row = 0; row < of_a.rows.size(); ++row, sums += tile) {
-    const double* const a_row = a + of_a.rows[row];
-    const double* const b_row = b + of_b.rows[row];
+void multiply_block(Input a, Input b, std::size_t tile, double* sums, bool is_first) {
+  constexpr std::size_t group = 4;
+  const std::size_t rows = a.access.rows.size();
+  for (std::size_t first = 0; first < rows; first += group) {
+    const std::size_t end = std::min(first + group, rows);
     for_each_block<double>(tile, [&](std::size_t lane, auto count) HWY_ATTR {
-      Vec<double> sum[count];
-      for (std::size_t k = 0; k < count; ++k) {
-        sum[k] = is_first ? splat(S::zero) : load(sums + lane + k * width);
+      constexpr std::size_t step = count <= 2 ? group : group / 2;
+      std::size_t row = first;
+      for (; row + step <= end; row += step) {
+        multiply_patch<S, b_is_constant, step, count>(a, b, row, lane, sums, tile, is_first);
       }
-      for (std::size_t term = 0; term < terms; ++term) {
-        const double* const x = a_row + a_terms[term] + lane;
-        const double* const y = b_row + b_terms[term];
-        for (std::size_t k = 0; k < count; ++k) {
-          sum[k] = S::add_product(sum[k], load(x + k * width),
-                                  b_is_constant ? splat(*y) : load(y + lane + k * width));
-        }
+      for (; row < end; ++row) {
+        multiply_patch<S, b_is_constant, 1, count>(a, b, row, lane, sums, tile, is_first);
       }
-      for (std::size_t k = 0; k < count; ++k) store(sum[k], sums + lane + k * width);
     });
   }
 }
@@ -126,11 +154,11 @@ template <class S>
 void multiply(const LoopNest& nest, const double* a, const double* b, double* sums, bool is_first) {
   const auto& [of_out, of_a, of_b] = nest.access;
   if (of_a.lie == LoopNest::Lie::constant) {
-    multiply_block<S, true>(of_b, b, of_a, a, nest.padded_tile, sums, is_first);
+    multiply_block<S, true>({of_b, b}, {of_a, a}, nest.padded_tile, sums, is_first);
   } else if (of_b.lie == LoopNest::Lie::constant) {
-    multiply_block<S, true>(of_a, a, of_b, b, nest.padded_tile, sums, is_first);
+    multiply_block<S, true>({of_a, a}, {of_b, b}, nest.padded_tile, sums, is_first);
   } else {
-    multiply_block<S, false>(of_a, a, of_b, b, nest.padded_tile, sums, is_first);
+    multiply_block<S, false>({of_a, a}, {of_b, b}, nest.padded_tile, sums, is_first);
   }
 }
 

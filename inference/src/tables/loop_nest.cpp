@@ -11,7 +11,7 @@ using Sizes = std::array<double, 3>;
 
 constexpr std::size_t cache_line = 8;  // All in doubles.
 constexpr std::size_t longest_tile = 512;
-constexpr double largest_block = 12288;  // Of the three tables together.
+constexpr double largest_block = 32768;  // Of the three tables together.
 
 std::size_t whole_lines(std::size_t size) {
   return (size + cache_line - 1) / cache_line * cache_line;
@@ -28,23 +28,6 @@ Lie lie_along(std::span<const Axis> tile, std::size_t table) {
   }
   if (is_contiguous) return Lie::contiguous;
   return is_constant && table != LoopNest::out ? Lie::constant : Lie::scattered;
-}
-
-// In units of one scalar copy, if the first `length` axes are the tile.
-double cost_of_tile(const Axes& axes, std::size_t length) {
-  const auto tile = std::span(axes).first(length);
-  const std::size_t size = joint_states(tile);
-  const auto rest = std::span(axes).subspan(length);
-  double cost = static_cast<double>(joint_states(rest) * (whole_lines(size) + 16)) / 6;
-  for (std::size_t table = 0; table < 3; ++table) {
-    if (lie_along(tile, table) != Lie::scattered) continue;
-    auto copies = static_cast<double>(size) * (table == LoopNest::out ? 2 : 1);
-    for (const Axis& axis : rest) {
-      if (axis.strides[table] != 0) copies *= static_cast<double>(axis.size);
-    }
-    cost += copies;
-  }
-  return cost;
 }
 
 // Puts the table's own axes first, in its order.
@@ -77,45 +60,77 @@ void LoopNest::plan_plainly(const Axes& axes, std::size_t kept) {
 }
 
 void LoopNest::plan(const Axes& axes) {
-  rest_ = axes;
-  choose_tile();
-  choose_block();
+  double least_cost = unlimited;
+  std::size_t best_table = 0;
+  std::size_t best_length = 0;
+  for (std::size_t table = 0; table < 3; ++table) {
+    Axes& sorted = sorted_axes_[table] = axes;
+    sort_by_stride(sorted, table);
+    std::size_t size = 1;
+    for (std::size_t k = 0; k < sorted.size() && sorted[k].strides[table] != 0; ++k) {
+      size *= sorted[k].size;
+      if (k > 0 && size > longest_tile) break;
+      const bool can_grow = k + 1 < sorted.size() && sorted[k + 1].strides[table] != 0;
+      if (size < cache_line && can_grow && size * sorted[k + 1].size <= longest_tile) continue;
+      arrange(sorted, k + 1);
+      const double candidate = cost();
+      if (candidate >= least_cost) continue;
+      least_cost = candidate;
+      best_table = table;
+      best_length = k + 1;
+    }
+  }
+  arrange(sorted_axes_[best_table], best_length);
+  for (Axes* group : {&terms_, &outer_terms}) std::ranges::sort(*group, {}, least_stride);
+  // Rows that share their part of the larger input follow each other.
+  const std::size_t larger = block_sizes_[a] > block_sizes_[b] ? a : b;
+  std::ranges::sort(rows_, {}, [&](const Axis& axis) {
+    return std::pair(axis.strides[larger], axis.strides[out]);
+  });
   list_input(a);
   list_input(b);
   list_output();
 }
 
-void LoopNest::choose_tile() {
-  double least_cost = unlimited;
-  std::size_t best_length = 0;
-  for (std::size_t table = 0; table < 3; ++table) {
-    sort_by_stride(rest_, table);
-    std::size_t size = 1;
-    for (std::size_t k = 0; k < rest_.size() && rest_[k].strides[table] != 0; ++k) {
-      size *= rest_[k].size;
-      if (k > 0 && size > longest_tile) break;
-      const double cost = cost_of_tile(rest_, k + 1);
-      if (cost >= least_cost) continue;
-      least_cost = cost;
-      best_length = k + 1;
-      scratch_ = rest_;
-    }
-  }
-  const auto end = scratch_.begin() + static_cast<std::ptrdiff_t>(best_length);
-  tile_axes_.assign(scratch_.begin(), end);
-  rest_.assign(end, scratch_.end());
+void LoopNest::arrange(const Axes& axes, std::size_t tile_length) {
+  const auto end = axes.begin() + static_cast<std::ptrdiff_t>(tile_length);
+  tile_axes_.assign(axes.begin(), end);
+  rest_.assign(end, axes.end());
   tile = joint_states(tile_axes_);
   padded_tile = whole_lines(tile);
   for (std::size_t table = 0; table < 3; ++table) access[table].lie = lie_along(tile_axes_, table);
   if (access[a].lie == Lie::constant && access[b].lie == Lie::constant) {
     access[a].lie = Lie::scattered;
   }
+  choose_block();
+}
+
+// In units of the time to copy one scattered number.
+double LoopNest::cost() const {
+  const auto count = [](const Axes& axes) { return static_cast<double>(joint_states(axes)); };
+  const double blocks = count(outer_rows) * count(outer_terms);
+  const bool broadcasts = access[a].lie == Lie::constant || access[b].lie == Lie::constant;
+  const double per_term = static_cast<double>(padded_tile + 6) * (broadcasts ? 0.1 : 0.17);
+  double cost = blocks * count(rows_) * (count(terms_) + 2) * per_term;
+  cost += count(outer_rows) * block_sizes_[out] * (access[out].lie == Lie::scattered ? 2 : 0);
+  for (const std::size_t table : {a, b}) {
+    double fetches = blocks;
+    const auto skip_repeats = [&](const Axes& axes) {
+      return std::ranges::all_of(axes, [&](const Axis& axis) {
+        if (axis.strides[table] == 0) fetches /= static_cast<double>(axis.size);
+        return axis.strides[table] == 0;
+      });
+    };
+    if (skip_repeats(outer_terms)) skip_repeats(outer_rows);
+    cost += fetches * block_sizes_[table] * (access[table].lie == Lie::scattered ? 1.3 : 0.3);
+  }
+  return cost;
 }
 
 // First come the axes that complete a cache line. Then each time the one that brings the most work
 // for the room that it takes, which for a matrix product gives square blocks.
 void LoopNest::choose_block() {
-  Sizes sizes{};
+  Sizes& sizes = block_sizes_;
   for (std::size_t table = 0; table < 3; ++table) {
     sizes[table] = access[table].lie == Lie::constant ? 1 : static_cast<double>(padded_tile);
   }
@@ -125,6 +140,12 @@ void LoopNest::choose_block() {
     return std::pair(least_stride(axis) < cache_line ? 0 : growth, least_stride(axis));
   };
   for (Axes* axes : {&terms_, &rows_, &outer_terms, &outer_rows}) axes->clear();
+  const Sizes whole = std::accumulate(rest_.begin(), rest_.end(), sizes, grown_by);
+  if (total(whole) <= largest_block) {
+    sizes = whole;
+    for (const Axis& axis : rest_) (axis.strides[out] == 0 ? terms_ : rows_).push_back(axis);
+    return;
+  }
   while (!rest_.empty()) {
     const auto next = std::ranges::min_element(rest_, {}, demerit);
     const bool is_summed = next->strides[out] == 0;
@@ -136,7 +157,6 @@ void LoopNest::choose_block() {
     }
     rest_.erase(next);
   }
-  for (Axes* axes : {&terms_, &rows_, &outer_terms}) std::ranges::sort(*axes, {}, least_stride);
   // While only axes that a scattered input lacks are moving, its buffer stays good.
   std::ranges::sort(outer_rows, {}, [&](const Axis& axis) {
     const auto spoils = [&](std::size_t table) {

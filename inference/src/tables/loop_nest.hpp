@@ -39,11 +39,14 @@ struct LoopNest {
   Axes outer_rows;
 
  private:
-  void choose_tile();
+  void arrange(const Axes& axes, std::size_t tile_length);
   void choose_block();
+  [[nodiscard]] double cost() const;
   void list_input(std::size_t table);
   void list_output();
 
+  std::array<Axes, 3> sorted_axes_;
+  std::array<double, 3> block_sizes_ = {};
   Axes tile_axes_;
   Axes rest_;
   Axes terms_;
