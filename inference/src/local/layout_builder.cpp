@@ -202,7 +202,7 @@ class Layout::Builder {
       slot.owns_table = is_new;
     }
     if (slot.owns_table) sizes.tables += first.log_potentials.size() * block.width;
-    sizes.messages += block.message_length();
+    sizes.messages += options_.whole_messages ? block.row_length : block.message_length();
     sizes.most_table_rows = std::max(sizes.most_table_rows, std::size_t{slot.rows} * block.width);
     return layout_.slots_.emplace_back(slot);
   }

@@ -6,6 +6,16 @@
 
 namespace sepset::local {
 
+void extend_entries(std::vector<std::size_t>& entries, std::size_t num_states,
+                    std::span<const State> open) {
+  const std::size_t before = entries.size();
+  entries.resize(before * open.size());
+  for (std::size_t k = before; k-- > 0;) {
+    const std::size_t start = entries[k] * num_states;
+    for (std::size_t s = 0; s < open.size(); ++s) entries[k * open.size() + s] = start + open[s];
+  }
+}
+
 OpenGraph::OpenGraph(const FactorGraph& original, const Evidence& evidence) : original_(&original) {
   const Domains domains(original, evidence);
   if (!domains.consistent()) throw Impossible();
@@ -67,15 +77,7 @@ void OpenGraph::cut(const Evidence& evidence) {
 void OpenGraph::list_entries(std::span<const Variable> scope,
                              std::vector<std::size_t>& entries) const {
   entries.assign(1, 0);
-  for (const Variable v : scope) {
-    const std::span<const State> open = states_[v];
-    const std::size_t before = entries.size();
-    entries.resize(before * open.size());
-    for (std::size_t k = before; k-- > 0;) {
-      const std::size_t start = entries[k] * original_->num_states(v);
-      for (std::size_t s = 0; s < open.size(); ++s) entries[k * open.size() + s] = start + open[s];
-    }
-  }
+  for (const Variable v : scope) extend_entries(entries, original_->num_states(v), states_[v]);
 }
 
 Assignment OpenGraph::original_assignment(Assignment assignment) const {

@@ -8,6 +8,11 @@
 
 namespace sepset::local {
 
+// Turns places in a table into places in the table with one more, fastest, variable, of which only
+// the `open` states are listed.
+void extend_entries(std::vector<std::size_t>& entries, std::size_t num_states,
+                    std::span<const State> open);
+
 // A graph cut down to the states that its evidence and zeros leave open, with the same Z. Variables
 // and factors keep their numbers, but a variable with one state left is in no scope, and each
 // likelihood is one more factor. Every state then has an allowed entry in each of its factors, so
