@@ -11,3 +11,9 @@ target_link_libraries(sepset_cli PRIVATE sepset::sepset CLI11::CLI11 fmt::fmt
 # Highway's run-time library is then loaded only by builds that use its assertions.
 target_link_options(sepset_cli PRIVATE LINKER:--as-needed)
 install(TARGETS sepset_cli)
+
+if(SEPSET_BUILD_TESTS)
+  add_executable(sweeps benchmarks/sweeps.cpp)
+  sepset_configure(sweeps)
+  target_link_libraries(sweeps PRIVATE sepset::inference fmt::fmt)
+endif()

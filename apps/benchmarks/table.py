@@ -37,6 +37,8 @@ def size_row(measure: str, ours: int, peer: int | None = None) -> Row:
 
 
 def _duration(seconds: float) -> str:
+    if seconds < 0.001:
+        return f"{1e6 * seconds:.0f} µs"
     return f"{1000 * seconds:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
 
 

@@ -5,6 +5,8 @@
 #include "sepset/graph/evidence.hpp"
 #include "sepset/inference/chain_bp.hpp"
 #include "sepset/inference/enumeration.hpp"
+#include "sepset/inference/loopy_bp.hpp"
+#include "sepset/inference/mean_field.hpp"
 #include "support/catch.hpp"
 
 namespace sepset::test {
@@ -37,9 +39,17 @@ struct ChainBp {
   static auto map(const FactorGraph& graph) { return viterbi(graph); }
 };
 
+struct LoopyBp {
+  static auto marginals(const FactorGraph& graph) {
+    return loopy_bp(graph, {.factor_marginals = true});
+  }
+  static auto map(const FactorGraph& graph) { return max_product_bp(graph); }
+};
+
 }  // namespace
 
-TEMPLATE_TEST_CASE("Unconnected variables, and one with no factor", "", Enumeration, ChainBp) {
+TEMPLATE_TEST_CASE("Unconnected variables, and one with no factor", "", Enumeration, ChainBp,
+                   LoopyBp) {
   FactorGraph graph = binary_graph(2, {{{0}, {1, 3}}, {{1}, {2, 2}}});
   graph.add_variable(3);
   const MarginalsResult result = TestType::marginals(graph);
@@ -49,7 +59,7 @@ TEMPLATE_TEST_CASE("Unconnected variables, and one with no factor", "", Enumerat
   CHECK(max_abs_difference(result.variables[2], std::vector(3, 1.0 / 3)) < 1e-12);
 }
 
-TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, ChainBp) {
+TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, ChainBp, LoopyBp) {
   const FactorGraph graph =
       with_evidence(binary_graph(2, {{{0, 1}, {1, 0, 0, 1}}}), {.observations = {{0, 0}, {1, 1}}});
   CHECK(enumerate_log_partition(graph) == forbidden);
@@ -57,19 +67,21 @@ TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, 
   CHECK_THROWS_AS(TestType::map(graph), Impossible);
 }
 
-TEMPLATE_TEST_CASE("Zeros leave one assignment with all the mass", "", Enumeration, ChainBp) {
+TEMPLATE_TEST_CASE("Zeros leave one assignment with all the mass", "", Enumeration, ChainBp,
+                   LoopyBp) {
   const FactorGraph graph = binary_graph(2, {{{0}, {1, 0}}, {{0, 1}, {0, 1, 1, 0}}});
   CHECK(max_abs_difference(TestType::marginals(graph).factors[1], {0, 1, 0, 0}) == 0);
   CHECK(TestType::map(graph).assignment == Assignment{0, 1});
 }
 
-TEMPLATE_TEST_CASE("Ties never yield an impossible assignment", "", Enumeration, ChainBp) {
+TEMPLATE_TEST_CASE("Ties never yield an impossible assignment", "", Enumeration, ChainBp, LoopyBp) {
   const MapResult best = TestType::map(binary_graph(2, {{{0, 1}, {0, 1, 1, 0}}}));
   CHECK(best.assignment[0] != best.assignment[1]);
   CHECK(best.log_score == 0);
 }
 
-TEMPLATE_TEST_CASE("Evidence gives posteriors and is part of log Z", "", Enumeration, ChainBp) {
+TEMPLATE_TEST_CASE("Evidence gives posteriors and is part of log Z", "", Enumeration, ChainBp,
+                   LoopyBp) {
   const FactorGraph graph = binary_graph(2, {{{0, 1}, {1, 2, 3, 4}}});
   const auto given = [&](const Evidence& evidence) {
     return TestType::marginals(with_evidence(graph, evidence));
@@ -96,7 +108,19 @@ TEST_CASE("2,000 tiny factors do not underflow, and are too many to enumerate") 
   for (Variable v = 0; v < factors.size(); ++v) factors[v] = {{v}, {0.001, 0.001}};
   const FactorGraph graph = binary_graph(factors.size(), factors);
   CHECK_THAT(chain_bp(graph).log_partition, WithinAbs(-12429.216, 1e-3));
+  CHECK_THAT(loopy_bp(graph).log_partition, WithinAbs(-12429.216, 1e-3));
+  CHECK_THAT(mean_field(graph).log_partition, WithinAbs(-12429.216, 1e-3));
   CHECK_THROWS_WITH(enumerate_log_partition(graph), Says("limited to"));
+}
+
+TEST_CASE("The local engines handle a graph with no variables, or with all observed") {
+  CHECK(loopy_bp(FactorGraph()).log_partition == 0);
+  CHECK(max_product_bp(FactorGraph()).assignment.empty());
+  CHECK(mean_field(FactorGraph()).variables.empty());
+  const FactorGraph graph = binary_graph(2, {{{0, 1}, {1, 2, 3, 4}}});
+  const Evidence all{.observations = {{0, 1}, {1, 0}}};
+  CHECK_THAT(tree_reweighted_bp(graph, {.evidence = all}).log_partition, is_log_of(3));
+  CHECK_THAT(mean_field(graph, {.evidence = all}).log_partition, is_log_of(3));
 }
 
 TEST_CASE("Enumeration handles a graph with no variables, and breaks ties in order") {

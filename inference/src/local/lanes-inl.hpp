@@ -20,20 +20,56 @@ namespace sepset::HWY_NAMESPACE {
 template <class T, bool Wide>
 constexpr std::size_t width = Wide ? lanes<T> : 1;
 
-// base[addresses[lane] + state * steps[lane]] in each lane.
 template <class T>
-HWY_INLINE Vec<T> gather(const T* base, const std::int32_t* addresses,
-                         const std::int32_t* steps = nullptr, std::int32_t state = 0) {
+HWY_INLINE auto gather_indices(const std::int32_t* addresses, const std::int32_t* steps,
+                               std::int32_t state) {
   const hn::Rebind<std::int32_t, Tag<T>> narrow;
   auto indices = hn::LoadU(narrow, addresses);
   if (state > 0) {
     indices = hn::Add(indices, hn::Mul(hn::LoadU(narrow, steps), hn::Set(narrow, state)));
   }
   if constexpr (sizeof(T) == sizeof(std::int32_t)) {
-    return hn::GatherIndex(Tag<T>(), base, indices);
+    return indices;
   } else {
-    return hn::GatherIndex(Tag<T>(), base, hn::PromoteTo(hn::RebindToSigned<Tag<T>>(), indices));
+    return hn::PromoteTo(hn::RebindToSigned<Tag<T>>(), indices);
   }
+}
+
+// base[addresses[lane] + state * steps[lane]] in each lane.
+template <class T>
+HWY_INLINE Vec<T> gather(const T* base, const std::int32_t* addresses,
+                         const std::int32_t* steps = nullptr, std::int32_t state = 0) {
+  return hn::GatherIndex(Tag<T>(), base, gather_indices<T>(addresses, steps, state));
+}
+
+// The same, for an array with a vector to spare at its end. On a regular graph, the neighbours of a
+// block mostly lie in two runs, and two loads are several times faster than a gather.
+template <class T>
+HWY_INLINE Vec<T> gather_runs(const T* base, const std::int32_t* addresses,
+                              const std::int32_t* steps = nullptr, std::int32_t state = 0) {
+  constexpr std::int32_t last = lanes<T> - 1;
+  const hn::RebindToSigned<Tag<T>> tag;
+  const auto indices = gather_indices<T>(addresses, steps, state);
+  const std::int32_t first_run = addresses[0] + (state > 0 ? state * steps[0] : 0);
+  const std::int32_t second_run = addresses[last] + (state > 0 ? state * steps[last] : 0) - last;
+  const auto starts = hn::Sub(indices, hn::Iota(tag, 0));
+  const auto in_first = hn::Eq(starts, hn::Set(tag, first_run));
+  if (second_run < 0 ||
+      !hn::AllTrue(tag, hn::Or(in_first, hn::Eq(starts, hn::Set(tag, second_run))))) {
+    return hn::GatherIndex(Tag<T>(), base, indices);
+  }
+  return hn::IfThenElse(hn::RebindMask(Tag<T>(), in_first), load(base + first_run),
+                        load(base + second_run));
+}
+
+// A sweep reads its tables in order, but stalls too often for the processor to keep ahead of it.
+template <class T>
+HWY_INLINE Vec<T> load_streaming(const T* from) {
+  constexpr std::uintptr_t distance = 4096;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array.
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + distance));
+  return load(from);
 }
 
 // The largest, and the sum, of term(at) along a row.
@@ -68,13 +104,13 @@ HWY_INLINE double block_total(const local::Block& block, Vec<T> value) {
   return lane_sum(hn::IfThenElseZero(hn::FirstN(Tag<T>(), block.size), value));
 }
 
-// Copies a neighbour's row to to[state * width + lane].
+// Copies a neighbour's row to to[state * width + lane]. `base` needs a vector to spare at its end.
 template <class T, bool Wide>
 HWY_INLINE void fetch_row(const T* base, const std::int32_t* addresses, const std::int32_t* steps,
                           std::size_t states, T* to) {
   if constexpr (Wide) {
     for (std::size_t s = 0; s < states; ++s) {
-      store(gather(base, addresses, steps, static_cast<std::int32_t>(s)), to + s * lanes<T>);
+      store(gather_runs(base, addresses, steps, static_cast<std::int32_t>(s)), to + s * lanes<T>);
     }
   } else if (*steps == 1) {
     for (std::size_t at = 0; at < states; at += lanes<T>) {
@@ -112,7 +148,7 @@ HWY_INLINE Vec<T> contract(const T* weights, const T* table, std::size_t rows, s
   const std::size_t stride = states * width<T, Wide>;
   const auto add_row = [&](std::size_t r, Vec<T> sum) HWY_ATTR {
     const Vec<T> weight = Wide ? load(weights + r * lanes<T>) : splat(weights[r]);
-    return Ring::times_plus(weight, load(table + r * stride), sum);
+    return Ring::times_plus(weight, load_streaming(table + r * stride), sum);
   };
   // Two partial sums hide the latency of each step.
   Vec<T> even = splat(static_cast<T>(Ring::zero));

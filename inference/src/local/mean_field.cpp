@@ -24,7 +24,7 @@ class Fields {
         layout_(graph, colour_variables(graph).classes, local::layout_options<double>(budget)),
         potentials_(local::load_potentials<double>(graph, layout_, pool_)),
         addresses_(layout_.row_addresses()),
-        beliefs_(layout_.sizes().rows, 0.0),
+        beliefs_(layout_.sizes().rows + layout_.lanes(), 0.0),
         workspaces_(pool_.size(), local::Workspace<double>(layout_)),
         parts_(pool_.size()) {}
 

@@ -77,7 +77,7 @@ class BlockMessages {
   }
 
   HWY_INLINE static Vec<T> value_at(const T* values, std::size_t index = 0) {
-    return Wide ? load(values + index * lanes<T>) : splat(values[index]);
+    return Wide ? load_streaming(values + index * lanes<T>) : splat(values[index]);
   }
 
  private:
@@ -90,7 +90,7 @@ class BlockMessages {
   HWY_INLINE void fetch_pair(const local::Link& link, Vec<T>& first, Vec<T>& second) const {
     const std::int32_t* const addresses = view_.addresses + link.first_lane;
     const Vec<T> odds =
-        Wide ? gather(view_.messages, addresses) : splat(view_.messages[*addresses]);
+        Wide ? gather_runs(view_.messages, addresses) : splat(view_.messages[*addresses]);
     const Vec<T> lesser = Ring::from_log(hn::Neg(hn::Abs(odds)));
     const auto favours_second = hn::Gt(odds, splat<T>(0));
     first = hn::IfThenElse(favours_second, lesser, splat<T>(Ring::one));

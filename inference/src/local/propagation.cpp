@@ -28,7 +28,7 @@ Propagation<T>::Propagation(const FactorGraph& graph, const Layout& layout, cons
       rule_(rule),
       potentials_(load_potentials<T>(graph, layout, pool, rule.weights)),
       addresses_(layout.message_addresses()),
-      messages_(layout.sizes().messages),
+      messages_(layout.sizes().messages + layout.lanes(), 0),
       beliefs_(layout.sizes().rows, 0),
       workspaces_(pool.size(), Workspace<T>(layout)),
       residuals_(pool.size()) {
@@ -161,7 +161,7 @@ double Propagation<T>::update_class_by_class() {
 
 template <class T>
 double Propagation<T>::update_all_at_once() {
-  next_messages_.resize(messages_.size());
+  next_messages_.resize(messages_.size(), 0);
   view_.new_messages = next_messages_.data();
   const double residual = update_side_by_side(layout_.blocks());
   messages_.swap(next_messages_);
