@@ -1,0 +1,29 @@
+#pragma once
+
+#include "sampling/sampler.hpp"
+
+namespace sepset::sampling {
+
+// Distributions that lead from independent variables to an open graph. Factors of one variable are
+// whole all along. The others start flat; then their scale rises to 1 and their floor sinks, so a
+// zero is a penalty that grows. No assignment is ruled out before the end, so the weights are valid
+// whatever the support, and runs can pass between regions that zeros keep apart.
+class AnnealingPath {
+ public:
+  explicit AnnealingPath(const FactorGraph& graph);
+
+  // For a time from 0 to 1. At 1 only the zeros are still soft.
+  [[nodiscard]] Softening at(double time) const;
+  [[nodiscard]] double first_log_partition() const { return first_log_partition_; }
+
+  // For when many runs still break a constraint at the end.
+  void deepen() { depth_ = std::min(4 * depth_, std::max(depth_, deepest_)); }
+
+ private:
+  double first_log_partition_ = 0;
+  double depth_;       // Of the last floor.
+  double deepest_;     // Below this no sum of other factors can pay for a zero.
+  double full_scale_;  // The depth at which the scale reaches 1.
+};
+
+}  // namespace sepset::sampling

@@ -1,0 +1,228 @@
+// Gibbs updates on a layout. This file is compiled once per target.
+
+#include "sampling/kernels.hpp"
+
+#include "sepset/graph/support/simd_dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sampling/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "local/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sepset::HWY_NAMESPACE {
+namespace {
+
+using local::Block;
+using local::Slot;
+using sampling::ChainView;
+using Floats = Vec<float>;
+using Integers = Vec<std::int32_t>;
+using Bits = Vec<std::uint32_t>;
+constexpr std::size_t step = lanes<float>;
+
+// Chris Wellons's lowbias32, a bijection.
+HWY_INLINE Bits mix(Bits x) {
+  x = hn::Mul(hn::Xor(x, hn::ShiftRight<16>(x)), splat(0x7feb352dU));
+  x = hn::Mul(hn::Xor(x, hn::ShiftRight<15>(x)), splat(0x846ca68bU));
+  return hn::Xor(x, hn::ShiftRight<16>(x));
+}
+
+// A number for each site from `first` on, strictly between 0 and 1.
+HWY_INLINE Floats uniforms(std::uint64_t key, std::uint32_t first) {
+  const Bits sites = hn::Add(hn::Iota(Tag<std::uint32_t>(), 0), splat(first));
+  const Bits once = mix(hn::Add(sites, splat(static_cast<std::uint32_t>(key))));
+  const Bits twice = mix(hn::Xor(once, splat(static_cast<std::uint32_t>(key >> 32))));
+  const Integers top = hn::BitCast(Tag<std::int32_t>(), hn::ShiftRight<9>(twice));
+  return hn::MulAdd(hn::ConvertTo(Tag<float>(), top), splat(0x1p-23F), splat(0x1p-24F));
+}
+
+struct Soften {
+  HWY_INLINE explicit Soften(const sampling::Softening& softening)
+      : scale(splat(static_cast<float>(softening.scale))),
+        floor(splat(static_cast<float>(softening.floor))) {}
+  HWY_INLINE Floats operator()(Floats entry) const { return hn::Max(hn::Mul(scale, entry), floor); }
+
+  Floats scale;
+  Floats floor;
+};
+
+// The row of a slot's table that the neighbours' states pick: in each lane, or in the only one.
+HWY_INLINE Integers wide_row(const ChainView& view, const Slot& slot) {
+  const auto states_at = [&](const local::Link& link) HWY_ATTR {
+    return gather<std::int32_t>(view.states, view.layout->link_sites(link));
+  };
+  const std::span<const local::Link> links = view.layout->links(slot);
+  Integers row = states_at(links[0]);
+  for (const local::Link& link : links.subspan(1)) {
+    row = hn::Add(hn::Mul(row, splat(static_cast<std::int32_t>(link.states))), states_at(link));
+  }
+  return row;
+}
+HWY_INLINE const float* narrow_row(const ChainView& view, const Block& block, const Slot& slot) {
+  std::size_t row = 0;
+  for (const local::Link& link : view.layout->links(slot)) {
+    row = row * link.states + view.states[*view.layout->link_sites(link)];
+  }
+  return view.tables + slot.table + row * block.states;
+}
+
+// table[choice * stride + lane] in each lane. A few loads and blends are faster than a gather.
+HWY_INLINE Floats pick(const float* table, Integers choice, std::size_t choices,
+                       std::size_t stride) {
+  if (choices > 16) {
+    const Integers starts = hn::Mul(choice, splat(static_cast<std::int32_t>(stride)));
+    return hn::GatherIndex(Tag<float>(), table, hn::Add(starts, hn::Iota(Tag<std::int32_t>(), 0)));
+  }
+  Floats picked = load(table);
+  for (std::size_t k = 1; k < choices; ++k) {
+    const auto here = hn::Eq(choice, splat(static_cast<std::int32_t>(k)));
+    picked = hn::IfThenElse(hn::RebindMask(Tag<float>(), here), load(table + k * stride), picked);
+  }
+  return picked;
+}
+
+HWY_INLINE void add_to(float* sums, Floats value) { store(hn::Add(load(sums), value), sums); }
+
+// Two states need only their log odds.
+HWY_INLINE void draw_binary(const ChainView& view, const Block& block, const Soften& soften) {
+  Floats odds = hn::Sub(load(view.unary + block.row + step), load(view.unary + block.row));
+  for (const Slot& slot : view.layout->slots(block)) {
+    const Integers row = wide_row(view, slot);
+    const float* const table = view.tables + slot.table;
+    odds = hn::Add(odds, hn::Sub(soften(pick(table + step, row, slot.rows, 2 * step)),
+                                 soften(pick(table, row, slot.rows, 2 * step))));
+  }
+  const Floats ratio = exp_or_zero(hn::Neg(hn::Abs(odds)));
+  const Floats larger = hn::Div(splat(1.0F), hn::Add(splat(1.0F), ratio));
+  const Floats smaller = hn::Mul(ratio, larger);
+  const auto favours_one = hn::Gt(odds, splat(0.0F));
+  const Floats one = hn::IfThenElse(favours_one, larger, smaller);
+  const auto drawn =
+      hn::RebindMask(Tag<std::int32_t>(), hn::Lt(uniforms(view.key, block.first_site), one));
+  store(hn::IfThenElseZero(drawn, splat(1)), view.states + block.first_site);
+  if (view.sums == nullptr) return;
+  add_to(view.sums + block.row, hn::IfThenElse(favours_one, smaller, larger));
+  add_to(view.sums + block.row + step, one);
+}
+
+// Turns a row of scores into weights, records their shares, and returns their total.
+template <bool Wide>
+HWY_INLINE Floats weigh(const ChainView& view, const Block& block, float* row) {
+  const Floats peak =
+      row_max<float, Wide>(block, [&](std::size_t at) HWY_ATTR { return load(row + at); });
+  const Floats total = row_sum<float, Wide>(block, [&](std::size_t at) HWY_ATTR {
+    store(exp_or_zero(hn::Sub(load(row + at), peak)), row + at);
+    return load(row + at);
+  });
+  if (view.sums == nullptr) return total;
+  const Floats scale = hn::Div(splat(1.0F), total);
+  for (std::size_t at = 0; at < block.row_length; at += step) {
+    add_to(view.sums + block.row + at, hn::Mul(load(row + at), scale));
+  }
+  return total;
+}
+
+// The state drawn is the number of running sums that do not exceed u * total. The last of them is
+// the total itself, to the bit, so a state of weight 0 is never drawn.
+HWY_INLINE void draw_wide(const ChainView& view, const Block& block, const Soften& soften,
+                          float* scores) {
+  const std::size_t length = block.row_length;
+  for (std::size_t at = 0; at < length; at += step) {
+    store(load(view.unary + block.row + at), scores + at);
+  }
+  for (const Slot& slot : view.layout->slots(block)) {
+    const Integers row = wide_row(view, slot);
+    for (std::size_t at = 0; at < length; at += step) {
+      add_to(scores + at, soften(pick(view.tables + slot.table + at, row, slot.rows, length)));
+    }
+  }
+  const Floats threshold =
+      hn::Mul(weigh<true>(view, block, scores), uniforms(view.key, block.first_site));
+  Floats running = splat(0.0F);
+  Integers state = splat(0);
+  for (std::size_t at = 0; at + step < length; at += step) {
+    running = hn::Add(running, load(scores + at));
+    const auto passed = hn::RebindMask(Tag<std::int32_t>(), hn::Le(running, threshold));
+    state = hn::Add(state, hn::IfThenElseZero(passed, splat(1)));
+  }
+  store(state, view.states + block.first_site);
+}
+
+HWY_INLINE void draw_narrow(const ChainView& view, const Block& block, const Soften& soften,
+                            float* scores) {
+  for (std::size_t at = 0; at < block.row_length; at += step) {
+    Floats sum = load(view.unary + block.row + at);
+    for (const Slot& slot : view.layout->slots(block)) {
+      sum = hn::Add(sum, soften(load(narrow_row(view, block, slot) + at)));
+    }
+    store(sum, scores + at);
+  }
+  weigh<false>(view, block, scores);
+  float running = 0;
+  for (std::size_t s = 0; s < block.states; ++s) scores[s] = running += scores[s];
+  const Floats threshold = splat(running * hn::GetLane(uniforms(view.key, block.first_site)));
+  std::size_t state = 0;
+  for (std::size_t at = 0; at < block.row_length; at += step) {
+    const Floats sums = within_row<float, false>(block, at, load(scores + at), infinity<float>);
+    state += hn::CountTrue(Tag<float>(), hn::Le(sums, threshold));
+  }
+  view.states[block.first_site] = static_cast<std::int32_t>(state);
+}
+
+void draw_blocks(const ChainView& shared, std::span<const Block> blocks, float* scratch) {
+  const ChainView view = shared;  // No store can reach a copy, so it stays in registers.
+  const Soften soften(view.softening);
+  for (const Block& block : blocks) {
+    if (block.width == 1) {
+      draw_narrow(view, block, soften, scratch);
+    } else if (block.states == 2) {
+      draw_binary(view, block, soften);
+    } else {
+      draw_wide(view, block, soften, scratch);
+    }
+  }
+}
+
+// The entry of a slot's table that the assignment picks.
+HWY_INLINE Floats current_entry(const ChainView& view, const Block& block, const Slot& slot) {
+  const std::int32_t* const own = view.states + block.first_site;
+  if (block.width == 1) return splat(narrow_row(view, block, slot)[*own]);
+  const Integers row_start =
+      hn::Mul(wide_row(view, slot), splat(static_cast<std::int32_t>(block.states)));
+  return pick(view.tables + slot.table, hn::Add(row_start, load(own)),
+              std::size_t{slot.rows} * block.states, step);
+}
+
+// Each factor is divided among its variables.
+double log_ratio_of_blocks(const ChainView& view, std::span<const Block> blocks,
+                           const sampling::Softening& to) {
+  const Soften before(view.softening);
+  const Soften after(to);
+  double total = 0;
+  for (const Block& block : blocks) {
+    Floats sum = splat(0.0F);
+    for (const Slot& slot : view.layout->slots(block)) {
+      const Floats entry = current_entry(view, block, slot);
+      const Floats share = splat(1.0F / static_cast<float>(slot.num_links + 1));
+      sum = hn::MulAdd(share, hn::Sub(after(entry), before(entry)), sum);
+    }
+    total += block.width == 1 ? hn::GetLane(sum) : block_total<float>(block, sum);
+  }
+  return total;
+}
+
+constexpr sampling::ChainKernels gibbs_kernels = {draw_blocks, log_ratio_of_blocks};
+
+}  // namespace
+}  // namespace sepset::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sepset {
+
+const sampling::ChainKernels& sampling::chain_kernels() { return *SEPSET_DISPATCH(gibbs_kernels); }
+
+}  // namespace sepset
+#endif

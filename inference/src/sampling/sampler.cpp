@@ -1,0 +1,37 @@
+#include "sampling/sampler.hpp"
+
+#include <fmt/core.h>
+
+#include "local/potentials.hpp"
+
+namespace sepset::sampling {
+
+std::unique_ptr<Sampler> make_sampler(const FactorGraph& graph, GibbsScheme scheme,
+                                      const Budget& budget, const ThreadPool& pool,
+                                      std::uint64_t seed) {
+  if (scheme == GibbsScheme::automatic || scheme == GibbsScheme::colours) {
+    constexpr double widest_spread_in_float = 500;  // Rounding then moves a log by 1.5e-5 at most.
+    if (local::largest_spread(graph) <= widest_spread_in_float) {
+      return colour_sampler(graph, budget, pool);
+    }
+    scheme = GibbsScheme::single_site;
+  }
+  return block_sampler(graph, scheme, budget, seed);
+}
+
+bool has_zeros(const FactorGraph& graph) {
+  const double* latest = nullptr;
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const std::span<const double> table = graph.factor(f).log_potentials;
+    if (table.data() != latest && std::ranges::find(table, forbidden) != table.end()) return true;
+    latest = table.data();
+  }
+  return false;
+}
+
+void check_count(std::string_view what, std::size_t count, std::size_t most) {
+  if (count >= 1 && count <= most) return;
+  throw Error(fmt::format("{} is {}, but must be from 1 to {}.", what, count, most));
+}
+
+}  // namespace sepset::sampling
