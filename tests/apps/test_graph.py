@@ -9,7 +9,18 @@ from xml.etree import ElementTree
 
 import pytest
 
-SHAPES = "chain tree grid torus k-tree complete regular erdos-renyi small-world scale-free".split()
+SHAPES = [
+    "chain",
+    "tree",
+    "grid",
+    "torus",
+    "k-tree",
+    "complete",
+    "regular",
+    "erdos-renyi",
+    "small-world",
+    "scale-free",
+]
 PICTURES = ["graph", "moral", "triangulation", "factor-graph", "junction-tree"]
 
 
