@@ -89,8 +89,7 @@ std::vector<Variable> successors_first(const Adjacency& graph) {
   Marks marks(graph.size());
   const Graph sorted = to_boost(graph);
   try {
-    boost::topological_sort(sorted, std::back_inserter(order),
-                            boost::color_map(by_vertex(marks)));
+    boost::topological_sort(sorted, std::back_inserter(order), boost::color_map(by_vertex(marks)));
   } catch (const boost::not_a_dag&) {
     throw Error("the arcs form a cycle, which those of a Bayesian network cannot.");
   }
