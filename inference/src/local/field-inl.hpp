@@ -9,23 +9,10 @@
 
 #include "local/kernels.hpp"
 #include "local/lanes-inl.hpp"
+#include "local/rings-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
-
-// Expectations of log-potentials: 0 times -inf is 0, and no product of probabilities underflows to
-// 0, as that would hide a forbidden entry.
-struct ExpectationRing {
-  static constexpr double zero = 0;
-  HWY_INLINE static auto times(auto a, auto b) {
-    const auto least = hn::Set(hn::DFromV<decltype(a)>(), std::numeric_limits<double>::min());
-    return hn::Min(hn::Max(hn::Mul(a, b), least), hn::Min(a, b));
-  }
-  HWY_INLINE static auto plus(auto a, auto b) { return hn::Add(a, b); }
-  HWY_INLINE static auto times_plus(auto probability, auto value, auto sum) {
-    return hn::MulAdd(probability, hn::IfThenElseZero(hn::Gt(probability, splat(0.0)), value), sum);
-  }
-};
 
 // Leaves unary + Sum_f E[table_f | x] in workspace.belief. With `shared`, each factor is divided
 // among its variables.

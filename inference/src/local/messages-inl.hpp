@@ -9,37 +9,10 @@
 
 #include "local/kernels.hpp"
 #include "local/lanes-inl.hpp"
+#include "local/rings-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
-
-// Sums over a table run on probabilities, so that only messages need exp and log.
-struct SumProductRing {
-  static constexpr double zero = 0;
-  static constexpr double one = 1;
-  HWY_INLINE static auto times(auto a, auto b) { return hn::Mul(a, b); }
-  HWY_INLINE static auto plus(auto a, auto b) { return hn::Add(a, b); }
-  HWY_INLINE static auto times_plus(auto a, auto b, auto c) { return hn::MulAdd(a, b, c); }
-  HWY_INLINE static auto from_log(auto x) { return exp_or_zero(x); }
-  HWY_INLINE static auto to_log(auto x) { return hn::Log(hn::DFromV<decltype(x)>(), x); }
-  HWY_INLINE static auto log_ratio(auto a, auto b) { return to_log(hn::Div(a, b)); }
-  // No term exceeds 1, so those lost to underflow cannot have changed a digit of a larger sum.
-  template <class T>
-  static constexpr T smallest_sure = std::is_same_v<T, float> ? 1e-26 : 1e-280;
-};
-
-struct MaxProductRing {
-  static constexpr double zero = forbidden;
-  static constexpr double one = 0;
-  HWY_INLINE static auto times(auto a, auto b) { return hn::Add(a, b); }
-  HWY_INLINE static auto plus(auto a, auto b) { return hn::Max(a, b); }
-  HWY_INLINE static auto times_plus(auto a, auto b, auto c) { return plus(times(a, b), c); }
-  HWY_INLINE static auto from_log(auto x) { return x; }
-  HWY_INLINE static auto to_log(auto x) { return x; }
-  HWY_INLINE static auto log_ratio(auto a, auto b) { return hn::Sub(a, b); }
-  template <class T>
-  static constexpr T smallest_sure = -infinity<T>;
-};
 
 // Computes the messages m into one block, and from them the messages n out of it.
 template <class Ring, class T, bool Wide>
@@ -86,21 +59,27 @@ class BlockMessages {
     *to = hn::GetLane(value);
   }
 
-  // What a binary neighbour sends for its two states.
-  HWY_INLINE void fetch_pair(const local::Link& link, Vec<T>& first, Vec<T>& second) const {
-    const std::int32_t* const addresses = view_.addresses + link.first_lane;
-    const Vec<T> odds =
-        Wide ? gather_runs(view_.messages, addresses) : splat(view_.messages[*addresses]);
+  // One number for each of two states.
+  struct Pair {
+    Vec<T> first;
+    Vec<T> second;
+  };
+
+  HWY_INLINE static Pair from_odds(Vec<T> odds) {
     const Vec<T> lesser = Ring::from_log(hn::Neg(hn::Abs(odds)));
     const auto favours_second = hn::Gt(odds, splat<T>(0));
-    first = hn::IfThenElse(favours_second, lesser, splat<T>(Ring::one));
-    second = hn::IfThenElse(favours_second, splat<T>(Ring::one), lesser);
+    return {hn::IfThenElse(favours_second, lesser, splat<T>(Ring::one)),
+            hn::IfThenElse(favours_second, splat<T>(Ring::one), lesser)};
+  }
+
+  HWY_INLINE Vec<T> fetch_odds(const local::Link& link) const {
+    const std::int32_t* const addresses = view_.addresses + link.first_lane;
+    return Wide ? gather_runs(view_.messages, addresses) : splat(view_.messages[*addresses]);
   }
 
   HWY_INLINE void fetch(const local::Link& link, T* to) const {
     if (link.states == 2) {
-      Vec<T> first, second;
-      fetch_pair(link, first, second);
+      const auto [first, second] = from_odds(fetch_odds(link));
       store(first, to);
       return store(second, to + width<T, Wide>);
     }
@@ -137,22 +116,52 @@ class BlockMessages {
     }
   }
 
-  // m(1) - m(0), for a binary variable.
-  HWY_INLINE Vec<T> receive_odds(const local::Slot& slot) {
-    if (slot.rows == 2) {
-      Vec<T> first, second;
-      fetch_pair(view_.layout->links(slot)[0], first, second);
-      const T* const table = view_.tables + slot.table;
-      const auto sum_for = [&](std::size_t state) HWY_ATTR {
-        return Ring::times_plus(first, value_at(table, state),
-                                Ring::times(second, value_at(table, 2 + state)));
-      };
-      const Vec<T> sums[] = {sum_for(0), sum_for(1)};
-      if (HWY_LIKELY(is_sure(hn::Min(sums[0], sums[1])))) return Ring::log_ratio(sums[1], sums[0]);
+  // Writes m(1) - m(0) for a 2 by 2 table in each lane. Returns false if it underflowed.
+  HWY_INLINE static bool pass_odds(Vec<T> odds, const T* tables, T* m) {
+    const Pair weights = from_odds(odds);
+    const auto sum_for = [&](std::size_t state) HWY_ATTR {
+      return Ring::times_plus(
+          weights.first, load_streaming(tables + state * lanes<T>),
+          Ring::times(weights.second, load_streaming(tables + (2 + state) * lanes<T>)));
+    };
+    const Pair sums{sum_for(0), sum_for(1)};
+    store(Ring::log_ratio(sums.second, sums.first), m);
+    return is_sure(hn::Min(sums.first, sums.second));
+  }
+
+  // A wide block has one slot in the lanes. A lone variable puts several of its slots there.
+  HWY_INLINE bool pass_odds(std::span<const local::Slot> slots, T* m) const {
+    const auto link_of = [&](const local::Slot& slot) { return view_.layout->links(slot)[0]; };
+    if constexpr (Wide) {
+      return slots[0].rows == 2 &&
+             pass_odds(fetch_odds(link_of(slots[0])), view_.tables + slots[0].table, m);
     }
-    T* const m = workspace_.row.data();
-    receive(slot, m);
-    return hn::Sub(value_at(m, 1), value_at(m, 0));
+    T odds[lanes<T>] = {};
+    T tables[4 * lanes<T>];
+    for (std::size_t entry = 0; entry < 4; ++entry) store(splat<T>(1), tables + entry * lanes<T>);
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      if (slots[k].rows != 2) return false;
+      odds[k] = view_.messages[view_.addresses[link_of(slots[k]).first_lane]];
+      for (std::size_t entry = 0; entry < 4; ++entry) {
+        tables[entry * lanes<T> + k] = view_.tables[slots[k].table + entry];
+      }
+    }
+    return pass_odds(load(odds), tables, m);
+  }
+
+  // Leaves m(1) - m(0) in workspace.incoming, slot after slot.
+  HWY_INLINE void receive_odds() {
+    constexpr std::size_t together = Wide ? 1 : lanes<T>;
+    for (std::size_t k = 0; k < slots_.size(); k += together) {
+      const auto slots = slots_.subspan(k, std::min(together, slots_.size() - k));
+      T* odds = &workspace_.incoming[k * width<T, Wide>];
+      if (HWY_LIKELY(pass_odds(slots, odds))) continue;
+      for (const local::Slot& slot : slots) {
+        T* const m = workspace_.row.data();
+        receive(slot, m);
+        set_value(hn::Sub(value_at(m, 1), value_at(m, 0)), odds++);
+      }
+    }
   }
 
   HWY_INLINE Vec<T> damped(Vec<T> fresh, Vec<T> old) const {
@@ -161,12 +170,11 @@ class BlockMessages {
 
   HWY_INLINE Vec<T> update_odds() {
     const T* const unary = view_.unary + block_.row;
-    T* const incoming = workspace_.incoming.data();
+    receive_odds();
+    const T* const incoming = workspace_.incoming.data();
     Vec<T> odds = hn::Sub(value_at(unary, 1), value_at(unary, 0));
     for (std::size_t k = 0; k < slots_.size(); ++k) {
-      const Vec<T> m = receive_odds(slots_[k]);
-      set_value(m, incoming + k * width<T, Wide>);
-      odds = hn::MulAdd(weight_of(slots_[k]), m, odds);
+      odds = hn::MulAdd(weight_of(slots_[k]), value_at(incoming, k), odds);
     }
     Vec<T> change = splat<T>(0);
     for (std::size_t k = 0; k < slots_.size(); ++k) {
