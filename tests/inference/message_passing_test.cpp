@@ -267,6 +267,18 @@ TEST_CASE("The most extreme log-potentials give no NaN") {
   CHECK(max_product_bp(graph, options).log_score == 3);
 }
 
+TEST_CASE("The upper bound survives huge messages that cancel") {
+  const FactorGraph graph = triangle({0, -1e30, -1e30, 1});
+  Random random(GENERATE(range(0U, 20U)));
+  BpMessages messages = loopy_bp(graph, {.keep_messages = true}).messages;
+  for (double& value : messages.values()) value = random.uniform(-1e30, 0);
+  const double bound =
+      tree_reweighted_bp(graph, {.max_iterations = random.below(3), .warm_start = &messages})
+          .log_partition;
+  CHECK(bound >= std::log(1 + std::exp(3)) - 1e-9);
+  CHECK(bound <= 3 + std::log(8) + 1e-9);
+}
+
 TEST_CASE("Warm-started messages need no more work, and serve other evidence") {
   const FactorGraph graph = grid(8, GENERATE(2, 3));
   LoopyBpOptions options{.evidence = {.observations = {{3, 1}}}, .keep_messages = true};

@@ -96,7 +96,7 @@ class Run {
     const double spread = local::largest_spread(open_.graph());
     rule.floor = std::max(rule.floor, -1e6 * (1 + spread));
     if (variant_ == Variant::tree_reweighted) {
-      weights_ = local::forest_shares(open_.graph(), deadline_);
+      weights_ = local::forest_shares(open_.graph(), Deadline(deadline_.rest(0.5)));
       rule.weights = weights_;
       return propagate_around_cycles<double>(rule);
     }

@@ -48,7 +48,8 @@ HWY_INLINE Vec<double> update_field(const local::FieldView& view, const local::B
   const Vec<double> peak =
       row_max<double, Wide>(block, [&](std::size_t at) HWY_ATTR { return load(scores + at); });
   const Vec<double> total = row_sum<double, Wide>(block, [&](std::size_t at) HWY_ATTR {
-    store(exp_or_zero(hn::Sub(load(scores + at), peak)), scores + at);
+    store(exp_or_zero(hn::Mul(hn::Sub(load(scores + at), peak), splat(view.inverse_temperature))),
+          scores + at);
     return load(scores + at);
   });
   const Vec<double> scale = hn::Div(splat(1.0), total);

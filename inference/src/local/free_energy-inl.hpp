@@ -26,6 +26,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
 
+// Huge terms can cancel in the bound, so each carries a margin for its rounding.
+template <class V>
+HWY_INLINE V rounded_up(V term) {
+  using T = hn::TFromV<V>;
+  return hn::MulAdd(hn::Abs(term), splat(1024 * std::numeric_limits<T>::epsilon()), term);
+}
+
 template <class T, bool Wide>
 void evaluate_block(const local::MessageView<T>& view, const local::Block& block,
                     local::Workspace<T>& workspace, local::FreeEnergy& totals) {
@@ -82,7 +89,7 @@ void evaluate_block(const local::MessageView<T>& view, const local::Block& block
         log_z);
     const Vec<T> weight = messages.weight_of(slot);
     estimate = hn::MulAdd(weight, hn::Sub(own_log_z, hn::Div(weighted, total)), estimate);
-    bound = hn::MulAdd(weight, hn::Add(own_log_z, gap), bound);
+    bound = hn::MulAdd(weight, hn::Add(rounded_up(own_log_z), rounded_up(gap)), bound);
     counting = hn::Sub(counting, weight);
     for (std::size_t at = 0; at < block.row_length; at += lanes<T>) {
       store(hn::NegMulAdd(weight, load(n + at), load(rest + at)), rest + at);
@@ -96,8 +103,9 @@ void evaluate_block(const local::MessageView<T>& view, const local::Block& block
   estimate = hn::Add(estimate, sum_of([&](std::size_t at) HWY_ATTR {
                        return hn::Mul(exp_or_zero(load(log_belief + at)), own_score(at));
                      }));
-  bound = hn::Add(bound, max_of([&](std::size_t at)
-                                    HWY_ATTR { return hn::Add(own_score(at), load(rest + at)); }));
+  const Vec<T> largest_rest =
+      max_of([&](std::size_t at) HWY_ATTR { return hn::Add(own_score(at), load(rest + at)); });
+  bound = hn::Add(bound, rounded_up(largest_rest));
   totals.estimate += block_total<T>(block, estimate);
   totals.upper_bound += block_total<T>(block, bound);
 }

@@ -76,6 +76,7 @@ struct FieldView {
   const double* tables;
   const std::int32_t* addresses;
   double* beliefs;
+  double inverse_temperature;  // The updates multiply log q by it.
 };
 
 struct FieldKernels {

@@ -21,7 +21,7 @@ constexpr std::size_t work_per_message = 30;      // The exponential, the logari
 class Numbering {
  public:
   std::uint32_t operator()(const std::vector<std::uint32_t>& key) {
-    if (numbers_.empty() || latest_->first != key) {
+    if (numbers_.empty() || !std::ranges::equal(latest_->first, key, std::equal_to())) {
       latest_ = numbers_.try_emplace(key, static_cast<std::uint32_t>(numbers_.size())).first;
     }
     return latest_->second;
@@ -39,6 +39,7 @@ class Layout::Builder {
   Builder(Layout& layout, const FactorGraph& graph, const LayoutOptions& options)
       : layout_(layout), graph_(graph), options_(options) {
     find_kinds();
+    reserve();
     // A table is stored when it is added, so one that lies before another's has been seen, or is
     // at least out of order. Only those are worth looking up.
     const double* furthest = nullptr;
@@ -102,8 +103,18 @@ class Layout::Builder {
       }
       kinds_.push_back(kinds(key));
     }
-    layout_.factors_.reserve(factors_.values().size() * 9 / 8);
-    layout_.link_sites_.reserve(factors_.values().size() * 9 / 8);
+  }
+
+  // Room that is never touched costs nothing, but growing an array touches its memory again.
+  void reserve() {
+    const std::size_t ends = factors_.values().size();
+    layout_.blocks_.reserve(graph_.num_variables());
+    layout_.work_before_.reserve(graph_.num_variables() + 1);
+    layout_.variables_.reserve(2 * graph_.num_variables());
+    layout_.slots_.reserve(ends);
+    layout_.links_.reserve(ends);
+    layout_.factors_.reserve(2 * ends);
+    layout_.link_sites_.reserve(2 * ends);
   }
 
   // Names the numbers of states of the scope's other variables.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "local/open_graph.hpp"
@@ -46,7 +47,10 @@ class Fields {
     return true;
   }
 
-  double sweep() {
+  [[nodiscard]] double belief(Variable v, State s) const { return beliefs_[layout_.address(v, s)]; }
+
+  double sweep(double inverse_temperature = 1) {
+    inverse_temperature_ = inverse_temperature;
     double change = 0;
     for (std::size_t k = 0; k < layout_.num_classes(); ++k) {
       run(local::field_kernels().update, layout_.blocks(k));
@@ -63,15 +67,16 @@ class Fields {
   [[nodiscard]] Marginals marginals() const {
     Marginals rows = variable_rows(graph_);
     for (Variable v = 0; v < rows.size(); ++v) {
-      for (State s = 0; s < rows[v].size(); ++s) rows[v][s] = beliefs_[layout_.address(v, s)];
+      for (State s = 0; s < rows[v].size(); ++s) rows[v][s] = belief(v, s);
     }
     return rows;
   }
 
  private:
   void run(auto kernel, std::span<const Block> blocks) {
-    const local::FieldView view{&layout_, potentials_.unary.data(), potentials_.tables.data(),
-                                addresses_.data(), beliefs_.data()};
+    const local::FieldView view{
+        &layout_,          potentials_.unary.data(), potentials_.tables.data(),
+        addresses_.data(), beliefs_.data(),          inverse_temperature_};
     std::ranges::fill(parts_, 0);
     layout_.in_parallel(pool_, blocks, [&](std::size_t part, std::span<const Block> own) {
       parts_[part] = kernel(view, own, workspaces_[part]);
@@ -85,6 +90,7 @@ class Fields {
   Buffer<std::int32_t> addresses_;
   Buffer<double> beliefs_;
   std::vector<local::Workspace<double>> workspaces_;
+  double inverse_temperature_ = 1;
   std::vector<double> parts_;  // What each thread's kernel returned.
 };
 
@@ -104,6 +110,33 @@ void check_warm_start(const FactorGraph& graph, const Marginals& marginals) {
   }
 }
 
+// Starts from almost uniform beliefs; the noise keeps the ascent off symmetric saddles. Strong
+// potentials freeze the first sweep's choices. Bringing them in by degrees is better on sparse
+// graphs and often worse on dense ones, so both get a trial.
+void start_without_zeros(Fields& fields, double spread, std::uint64_t seed,
+                         const Deadline& deadline) {
+  constexpr double strong_spread = 4;
+  constexpr int trial_sweeps = 30;
+  Random random(seed);
+  const auto noise = [&](Variable, State) { return random.uniform(1, 1.02); };
+  const auto trial = [&](double temperature) {
+    fields.set(noise);
+    for (int left = trial_sweeps - 1; left >= 0 && !deadline.passed(); --left) {
+      fields.sweep(std::pow(temperature, -static_cast<double>(left) / trial_sweeps));
+    }
+    fields.set([&](Variable v, State s) { return fields.belief(v, s) * noise(v, s); });
+    return fields.lower_bound();
+  };
+  if (spread < strong_spread) {
+    fields.set(noise);
+    return;
+  }
+  const double sudden_bound = trial(1);
+  const Marginals sudden = fields.marginals();
+  if (trial(std::min(spread, 1e3)) < sudden_bound)
+    fields.set([&](Variable v, State s) { return sudden[v][s]; });
+}
+
 // The bound must be finite at the start; no update lowers it.
 void start(Fields& fields, const local::OpenGraph& open, const MeanFieldOptions& options,
            const Deadline& deadline) {
@@ -114,9 +147,7 @@ void start(Fields& fields, const local::OpenGraph& open, const MeanFieldOptions&
     if (fields.set(weight) && fields.lower_bound() > forbidden) return;
   }
   if (!fields.has_zeros()) {
-    Random random(options.seed);
-    fields.set([&](Variable, State) { return random.uniform(1, 1.02); });
-    return;
+    return start_without_zeros(fields, local::largest_spread(open.graph()), options.seed, deadline);
   }
   // Zeros keep the ascent near its start, so that should be a good assignment.
   constexpr std::size_t iterations = 100;
@@ -125,7 +156,7 @@ void start(Fields& fields, const local::OpenGraph& open, const MeanFieldOptions&
   if (mode.log_score == forbidden) {
     throw Error(
         "mean field needs an assignment that no factor forbids, and the search for one "
-        "reached its limit. Allow more time, or give a warm start.");
+        "reached its limit. Give a warm start, or raise the time limit if there is one.");
   }
   fields.set([&](Variable v, State s) { return s == mode.assignment[v] ? 1.0 : 0.0; });
 }

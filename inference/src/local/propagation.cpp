@@ -192,6 +192,11 @@ FreeEnergy Propagation<T>::evaluate(Marginals& marginals) {
     total.estimate += part.estimate;
     total.upper_bound += part.upper_bound;
   }
+  // Far from a fixed point it can be tighter to count the assignments, none of which scores above
+  // 0.
+  double log_count = 0;
+  for (const Block& block : layout_.blocks()) log_count += block.size * std::log(block.states);
+  total.upper_bound = std::min(total.upper_bound, potentials_.constant + log_count);
   return total;
 }
 

@@ -12,7 +12,7 @@ namespace sepset {
 struct MeanFieldOptions {
   Evidence evidence;
   Budget budget;
-  std::size_t max_iterations = 1000;  // One iteration updates every variable.
+  std::size_t max_iterations = 1000;  // Sweeps, after those that choose the start.
   double tolerance = 1e-8;            // Converged when no probability changes by more.
   std::uint64_t seed = 0;             // Of the noise that breaks symmetries at the start.
   // Marginals to start from. They are passed over if they give weight to a forbidden assignment.
