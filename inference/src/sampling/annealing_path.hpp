@@ -21,6 +21,7 @@ class AnnealingPath {
 
  private:
   double first_log_partition_ = 0;
+  double first_unary_scale_;
   double depth_;       // Of the last floor.
   double deepest_;     // Below this no sum of other factors can pay for a zero.
   double full_scale_;  // The depth at which the scale reaches 1.

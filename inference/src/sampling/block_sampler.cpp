@@ -15,7 +15,7 @@ using Node = BlockPlan::Node;
 struct Blocks {
   const FactorGraph& graph;
   std::vector<BlockPlan> plans;  // Each sweep takes one at random.
-  std::vector<double> peaks;     // Of each factor.
+  std::vector<double> peaks;     // Of each factor; of a unary, its part of their sum's peak.
 };
 
 class BlockWalker final : public Walker {
@@ -61,9 +61,9 @@ class BlockWalker final : public Walker {
     double total = 0;
     for (std::size_t f = 0; f < graph.num_factors(); ++f) {
       const auto [scope, table] = graph.factor(f);
-      if (scope.size() < 2) continue;
+      
       const double entry = table[graph.entry(f, states_)] - blocks_.peaks[f];
-      total += to(entry) - from(entry);
+      total += scope.size() > 1 ? to(entry) - from(entry) : (to.unary_scale - from.unary_scale) * entry;
     }
     return total;
   }
@@ -83,7 +83,7 @@ class BlockWalker final : public Walker {
         slice += states_[outsider->variable] * outsider->stride;
       }
       const std::span<const std::size_t> offsets = plan_->maps[term.map];
-      const Softening soften = term.joins ? softening : Softening();
+      const Softening soften = term.joins ? softening : softening.for_unary();
       const double peak = blocks_.peaks[term.factor];
       for (std::size_t e = 0; e < table.size(); ++e) table[e] += soften(slice[offsets[e]] - peak);
     }
@@ -169,9 +169,11 @@ class BlockSampler final : public Sampler {
   BlockSampler(const FactorGraph& graph, GibbsScheme scheme, const Budget& budget,
                std::uint64_t seed)
       : scheme_(scheme), blocks_{graph, {}, std::vector<double>(graph.num_factors())} {
-    for (std::size_t f = 0; f < graph.num_factors(); ++f) {
-      blocks_.peaks[f] = std::ranges::max(graph.factor(f).log_potentials);
-    }
+    const Ragged<double> unaries = summed_unaries(graph);
+for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+const auto [scope, table] = graph.factor(f);
+const std::span<const double> whole = scope.size() == 1 ? unaries[scope[0]] : table;
+blocks_.peaks[f] = table[std::ranges::max_element(whole) - whole.begin()]; }
     const Ragged<std::uint32_t> factors_of = factors_of_variables(graph);
     if (scheme == GibbsScheme::single_site) {
       blocks_.plans.emplace_back(graph, factors_of, single_sites(graph));

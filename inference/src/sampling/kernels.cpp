@@ -41,11 +41,12 @@ HWY_INLINE Floats uniforms(std::uint64_t key, std::uint32_t first) {
 struct Soften {
   HWY_INLINE explicit Soften(const sampling::Softening& softening)
       : scale(splat(static_cast<float>(softening.scale))),
-        floor(splat(static_cast<float>(softening.floor))) {}
+        floor(splat(static_cast<float>(softening.floor))), unary_scale(splat(static_cast<float>(softening.unary_scale))) {}
   HWY_INLINE Floats operator()(Floats entry) const { return hn::Max(hn::Mul(scale, entry), floor); }
 
-  Floats scale;
-  Floats floor;
+  HWY_INLINE Floats unary(const float* at) const { return hn::Mul(unary_scale, load(at)); }
+
+Floats scale; Floats floor; Floats unary_scale;
 };
 
 // The row of a slot's table that the neighbours' states pick: in each lane, or in the only one.
@@ -87,7 +88,7 @@ HWY_INLINE void add_to(float* sums, Floats value) { store(hn::Add(load(sums), va
 
 // Two states need only their log odds.
 HWY_INLINE void draw_binary(const ChainView& view, const Block& block, const Soften& soften) {
-  Floats odds = hn::Sub(load(view.unary + block.row + step), load(view.unary + block.row));
+  Floats odds = hn::Sub(soften.unary(view.unary + block.row + step), soften.unary(view.unary + block.row));
   for (const Slot& slot : view.layout->slots(block)) {
     const Integers row = wide_row(view, slot);
     const float* const table = view.tables + slot.table;
@@ -130,7 +131,7 @@ HWY_INLINE void draw_wide(const ChainView& view, const Block& block, const Softe
                           float* scores) {
   const std::size_t length = block.row_length;
   for (std::size_t at = 0; at < length; at += step) {
-    store(load(view.unary + block.row + at), scores + at);
+    store(soften.unary(view.unary + block.row + at), scores + at);
   }
   for (const Slot& slot : view.layout->slots(block)) {
     const Integers row = wide_row(view, slot);
@@ -153,7 +154,7 @@ HWY_INLINE void draw_wide(const ChainView& view, const Block& block, const Softe
 HWY_INLINE void draw_narrow(const ChainView& view, const Block& block, const Soften& soften,
                             float* scores) {
   for (std::size_t at = 0; at < block.row_length; at += step) {
-    Floats sum = load(view.unary + block.row + at);
+    Floats sum = soften.unary(view.unary + block.row + at);
     for (const Slot& slot : view.layout->slots(block)) {
       sum = hn::Add(sum, soften(load(narrow_row(view, block, slot) + at)));
     }
@@ -202,9 +203,10 @@ double log_ratio_of_blocks(const ChainView& view, std::span<const Block> blocks,
   const Soften after(to);
   double total = 0;
   for (const Block& block : blocks) {
-    Floats sum = splat(0.0F);
-    for (const Slot& slot : view.layout->slots(block)) {
-      const Floats entry = current_entry(view, block, slot);
+    const float* const unary = view.unary + block.row;
+    const std::int32_t* const own = view.states + block.first_site;
+    Floats sum = hn::Mul(hn::Sub(after.unary_scale, before.unary_scale), block.width == 1 ? splat(unary[*own]) : pick(unary, load(own), block.states, step));
+    for (const Slot& slot : view.layout->slots(block)) { const Floats entry = current_entry(view, block, slot);
       const Floats share = splat(1.0F / static_cast<float>(slot.num_links + 1));
       sum = hn::MulAdd(share, hn::Sub(after(entry), before(entry)), sum);
     }

@@ -19,6 +19,16 @@ std::unique_ptr<Sampler> make_sampler(const FactorGraph& graph, GibbsScheme sche
   return block_sampler(graph, scheme, budget, seed);
 }
 
+Ragged<double> summed_unaries(const FactorGraph& graph) {
+  Ragged<double> sums = variable_rows(graph);
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    if (scope.size() != 1) continue;
+    std::ranges::transform(sums[scope[0]], table, sums[scope[0]].begin(), std::plus());
+  }
+  return sums;
+}
+
 bool has_zeros(const FactorGraph& graph) {
   const double* latest = nullptr;
   for (std::size_t f = 0; f < graph.num_factors(); ++f) {

@@ -11,11 +11,13 @@
 // What Gibbs sampling and annealing ask of a scheme. All of it is in the terms of an OpenGraph.
 namespace sepset::sampling {
 
-// Weakens each factor of several variables. As it stands, it changes nothing.
+// Weakens the factors. As it stands, it changes nothing.
 struct Softening {
   double scale = 1;  // Above 0.
   double floor = forbidden;
+  double unary_scale = 1;  // Summed unaries take this instead, and no floor.
 
+  [[nodiscard]] Softening for_unary() const { return {.scale = unary_scale}; }
   // For a log-potential less the largest in its table.
   double operator()(double entry) const { return std::max(scale * entry, floor); }
 };
@@ -59,6 +61,9 @@ class Sampler {
 [[nodiscard]] std::unique_ptr<Sampler> make_sampler(const FactorGraph& graph, GibbsScheme scheme,
                                                     const Budget& budget, const ThreadPool& pool,
                                                     std::uint64_t seed);
+
+// For each variable, the sum of the factors that are on it alone.
+[[nodiscard]] Ragged<double> summed_unaries(const FactorGraph& graph);
 
 // Whether a factor forbids anything.
 [[nodiscard]] bool has_zeros(const FactorGraph& graph);
