@@ -11,6 +11,7 @@
 
 #include "sepset/graph/structure/generators.hpp"
 #include "sepset/graph/support/output_file.hpp"
+#include "sepset/inference/gibbs.hpp"
 #include "sepset/inference/loopy_bp.hpp"
 #include "sepset/inference/mean_field.hpp"
 
@@ -46,10 +47,24 @@ Marginals fields(const FactorGraph& graph, const Request& request) {
       .variables;
 }
 
+Engine one_chain(GibbsScheme scheme) {
+  return [=](const FactorGraph& graph, const Request& request) {
+    return gibbs(graph, {.budget = request.budget,
+                         .scheme = scheme,
+                         .chains = 1,
+                         .sweeps = request.sweeps,
+                         .burn_in = 0,
+                         .progress = request.after_sweep})
+        .variables;
+  };
+}
+
 std::map<std::string, Engine> engines() {
   return {{"bp-parallel-float32", bp(BpSchedule::parallel, true)},
           {"bp-sequential-float32", bp(BpSchedule::sequential, true)},
           {"bp-sequential-float64", bp(BpSchedule::sequential, false)},
+          {"gibbs", one_chain(GibbsScheme::colours)},
+          {"gibbs-trees", one_chain(GibbsScheme::trees)},
           {"mean-field", fields}};
 }
 

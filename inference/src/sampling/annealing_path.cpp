@@ -6,7 +6,7 @@
 #include "log_sum.hpp"
 
 namespace sepset::sampling {
-static double env(const char*n,double d){auto p=getenv(n);return p?atof(p):d;}
+
 AnnealingPath::AnnealingPath(const FactorGraph& graph) {
   for (std::size_t f = 0; f < graph.num_factors(); ++f) {
     const auto [scope, table] = graph.factor(f);
@@ -20,7 +20,8 @@ AnnealingPath::AnnealingPath(const FactorGraph& graph) {
     first_log_partition_ += peak;
     for (double& score : unary[v]) score -= peak;
   }
-  first_unary_scale_ = std::min(1.0, env("U",5) / unary_spread);
+  constexpr double mild_spread = 5;  // Stronger unaries would send every run the same way.
+  first_unary_scale_ = mild_spread / std::max(unary_spread, mild_spread);
   for (Variable v = 0; v < unary.size(); ++v) {
     double log_sum = forbidden;
     for (const double score : unary[v]) log_sum = log_add(log_sum, first_unary_scale_ * score);
@@ -30,15 +31,14 @@ AnnealingPath::AnnealingPath(const FactorGraph& graph) {
   const bool zeros = has_zeros(graph);
   const double spread = std::max(local::largest_spread(graph), 1e-3);
   const auto factors = static_cast<double>(graph.num_factors() + 1);
-  depth_ = zeros ? env("K",2) * spread + std::log(factors) + 8 : spread;
+  depth_ = zeros ? 3 * spread + std::log(factors) + 8 : spread;
   deepest_ = zeros ? factors * (spread + 8) : spread;
-  full_scale_ = getenv("F") ? spread*env("F",1): depth_;
 }
 
 Softening AnnealingPath::at(double time) const {
   // The depth grows geometrically once it is over 1, as less happens in the cold.
   const double depth = std::expm1(time * std::log1p(depth_));
-  const double scale = std::clamp(depth / full_scale_, 1e-30, 1.0);
+  const double scale = std::max(depth / depth_, 1e-30);
   return {.scale = scale, .floor = -depth, .unary_scale = std::max(scale, first_unary_scale_)};
 }
 

@@ -4,10 +4,10 @@
 
 namespace sepset::sampling {
 
-// Distributions that lead from independent variables to an open graph. Factors of one variable are
-// whole all along. The others start flat; then their scale rises to 1 and their floor sinks, so a
-// zero is a penalty that grows. No assignment is ruled out before the end, so the weights are valid
-// whatever the support, and runs can pass between regions that zeros keep apart.
+// Distributions that lead from independent variables to an open graph. Factors of several variables
+// start flat, and the others mild. Then the scale rises to 1 and the floor sinks, so a zero is a
+// penalty that grows. No assignment is ruled out before the end, so the weights are valid whatever
+// the support, and runs can pass between regions that zeros keep apart.
 class AnnealingPath {
  public:
   explicit AnnealingPath(const FactorGraph& graph);
@@ -22,9 +22,8 @@ class AnnealingPath {
  private:
   double first_log_partition_ = 0;
   double first_unary_scale_;
-  double depth_;       // Of the last floor.
-  double deepest_;     // Below this no sum of other factors can pay for a zero.
-  double full_scale_;  // The depth at which the scale reaches 1.
+  double depth_;    // Of the last floor.
+  double deepest_;  // Below this no sum of other factors can pay for a zero.
 };
 
 }  // namespace sepset::sampling

@@ -61,9 +61,10 @@ class BlockWalker final : public Walker {
     double total = 0;
     for (std::size_t f = 0; f < graph.num_factors(); ++f) {
       const auto [scope, table] = graph.factor(f);
-      
+
       const double entry = table[graph.entry(f, states_)] - blocks_.peaks[f];
-      total += scope.size() > 1 ? to(entry) - from(entry) : (to.unary_scale - from.unary_scale) * entry;
+      total +=
+          scope.size() > 1 ? to(entry) - from(entry) : (to.unary_scale - from.unary_scale) * entry;
     }
     return total;
   }
@@ -170,10 +171,11 @@ class BlockSampler final : public Sampler {
                std::uint64_t seed)
       : scheme_(scheme), blocks_{graph, {}, std::vector<double>(graph.num_factors())} {
     const Ragged<double> unaries = summed_unaries(graph);
-for (std::size_t f = 0; f < graph.num_factors(); ++f) {
-const auto [scope, table] = graph.factor(f);
-const std::span<const double> whole = scope.size() == 1 ? unaries[scope[0]] : table;
-blocks_.peaks[f] = table[std::ranges::max_element(whole) - whole.begin()]; }
+    for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+      const auto [scope, table] = graph.factor(f);
+      const std::span<const double> whole = scope.size() == 1 ? unaries[scope[0]] : table;
+      blocks_.peaks[f] = table[std::ranges::max_element(whole) - whole.begin()];
+    }
     const Ragged<std::uint32_t> factors_of = factors_of_variables(graph);
     if (scheme == GibbsScheme::single_site) {
       blocks_.plans.emplace_back(graph, factors_of, single_sites(graph));

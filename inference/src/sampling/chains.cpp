@@ -83,11 +83,10 @@ class Chains::Recorder {
   }
 
   void advance(bool record, const Deadline& deadline) {
-    Random& random = chains_.randoms_[chain_];
     for (std::size_t k = 1; k < options_.thinning && !crew_.must_stop(deadline, k); ++k) {
-      walker_.sweep(random, {}, false);
+      chains_.sweep(crew_, walker_, chain_, false);
     }
-    walker_.sweep(random, {}, record);
+    chains_.sweep(crew_, walker_, chain_, record);
   }
 
   void count_factors() {
@@ -116,6 +115,13 @@ Chains::Chains(const FactorGraph& graph, const GibbsOptions& options,
   while (randoms_.size() < states_.size()) randoms_.emplace_back(next_seed(random));
 }
 
+void Chains::sweep(const Crew& crew, Walker& walker, std::size_t chain, bool record) {
+  walker.sweep(randoms_[chain], {}, record);
+  if (!options_.progress || !crew.is_first(walker)) return;
+  sweeps_done_ += crew.size();
+  options_.progress(sweeps_done_, standard_error_);
+}
+
 void Chains::burn_in(Crew& crew, std::size_t sweeps, const Deadline& deadline) {
   if (sweeps == 0) return;
   crew.work([&](std::size_t, Walker& walker, std::size_t begin, std::size_t end) {
@@ -123,7 +129,7 @@ void Chains::burn_in(Crew& crew, std::size_t sweeps, const Deadline& deadline) {
       const Deadline share(deadline.rest(1 / static_cast<double>(end - c)));
       walker.set(states_[c]);
       for (std::size_t k = 0; k < sweeps && !crew.must_stop(share, k); ++k) {
-        walker.sweep(randoms_[c], {}, false);
+        sweep(crew, walker, c, false);
       }
       walker.get(states_[c]);
     }
@@ -151,6 +157,7 @@ GibbsResult Chains::run(Crew& crew, std::size_t sweeps, const Deadline& deadline
   }
   for (double& count : counts) count /= static_cast<double>(tally.draws());
   tally.summarise(graph_, result);
+  standard_error_ = result.standard_error;
   result.iterations = (tally.draws() + states_.size() - 1) / states_.size();
   result.converged = states_.size() > 1 && tally.halves() == 2 * states_.size() &&
                      result.r_hat <= most_r_hat &&

@@ -23,10 +23,14 @@ class Chains {
  private:
   class Recorder;
 
+  void sweep(const Crew& crew, Walker& walker, std::size_t chain, bool record);
+
   const FactorGraph& graph_;
   const GibbsOptions& options_;
   std::vector<Assignment> states_;
   std::vector<Random> randoms_;
+  std::size_t sweeps_done_ = 0;
+  double standard_error_ = unlimited;
 };
 
 }  // namespace sepset::sampling

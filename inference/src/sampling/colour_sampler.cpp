@@ -18,7 +18,7 @@ class ColourWalker final : public Walker {
       : graph_(graph),
         layout_(layout),
         pool_(pool),
-        states_(layout.sizes().sites, 0),
+        states_(layout.sizes().sites + layout.lanes(), 0),
         sums_(layout.sizes().rows, 0.0F),
         // The margin keeps the threads out of one another's cache lines.
         scratch_(pool != nullptr ? pool->size() : 1,

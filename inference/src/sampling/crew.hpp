@@ -14,6 +14,7 @@ class Crew {
   Crew(const Sampler& sampler, const ThreadPool& pool, std::size_t num_items);
 
   [[nodiscard]] std::size_t size() const { return walkers_.size(); }
+  [[nodiscard]] bool is_first(const Walker& walker) const { return &walker == walkers_[0].get(); }
 
   // Gives each walker its range of the items, which is the same in every call.
   using Task = std::function<void(std::size_t member, Walker&, std::size_t begin, std::size_t end)>;

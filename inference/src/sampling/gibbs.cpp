@@ -121,7 +121,7 @@ class Job {
     result.trapped =
         has_zeros_ && is_trapped(graph_, result.variables, chains.states()[0], deadline_);
     result.converged = result.converged && starts_apart_ && !result.trapped;
-    if (options_.progress) options_.progress(result.iterations, result.standard_error);
+
     return result;
   }
 

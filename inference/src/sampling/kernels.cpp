@@ -41,18 +41,21 @@ HWY_INLINE Floats uniforms(std::uint64_t key, std::uint32_t first) {
 struct Soften {
   HWY_INLINE explicit Soften(const sampling::Softening& softening)
       : scale(splat(static_cast<float>(softening.scale))),
-        floor(splat(static_cast<float>(softening.floor))), unary_scale(splat(static_cast<float>(softening.unary_scale))) {}
+        floor(splat(static_cast<float>(softening.floor))),
+        unary_scale(splat(static_cast<float>(softening.unary_scale))) {}
   HWY_INLINE Floats operator()(Floats entry) const { return hn::Max(hn::Mul(scale, entry), floor); }
 
   HWY_INLINE Floats unary(const float* at) const { return hn::Mul(unary_scale, load(at)); }
 
-Floats scale; Floats floor; Floats unary_scale;
+  Floats scale;
+  Floats floor;
+  Floats unary_scale;
 };
 
 // The row of a slot's table that the neighbours' states pick: in each lane, or in the only one.
 HWY_INLINE Integers wide_row(const ChainView& view, const Slot& slot) {
   const auto states_at = [&](const local::Link& link) HWY_ATTR {
-    return gather<std::int32_t>(view.states, view.layout->link_sites(link));
+    return gather_runs<std::int32_t>(view.states, view.layout->link_sites(link));
   };
   const std::span<const local::Link> links = view.layout->links(slot);
   Integers row = states_at(links[0]);
@@ -76,10 +79,11 @@ HWY_INLINE Floats pick(const float* table, Integers choice, std::size_t choices,
     const Integers starts = hn::Mul(choice, splat(static_cast<std::int32_t>(stride)));
     return hn::GatherIndex(Tag<float>(), table, hn::Add(starts, hn::Iota(Tag<std::int32_t>(), 0)));
   }
-  Floats picked = load(table);
+  Floats picked = load_streaming(table);
   for (std::size_t k = 1; k < choices; ++k) {
     const auto here = hn::Eq(choice, splat(static_cast<std::int32_t>(k)));
-    picked = hn::IfThenElse(hn::RebindMask(Tag<float>(), here), load(table + k * stride), picked);
+    picked = hn::IfThenElse(hn::RebindMask(Tag<float>(), here), load_streaming(table + k * stride),
+                            picked);
   }
   return picked;
 }
@@ -88,12 +92,16 @@ HWY_INLINE void add_to(float* sums, Floats value) { store(hn::Add(load(sums), va
 
 // Two states need only their log odds.
 HWY_INLINE void draw_binary(const ChainView& view, const Block& block, const Soften& soften) {
-  Floats odds = hn::Sub(soften.unary(view.unary + block.row + step), soften.unary(view.unary + block.row));
+  Floats odds =
+      hn::Sub(soften.unary(view.unary + block.row + step), soften.unary(view.unary + block.row));
   for (const Slot& slot : view.layout->slots(block)) {
     const Integers row = wide_row(view, slot);
     const float* const table = view.tables + slot.table;
-    odds = hn::Add(odds, hn::Sub(soften(pick(table + step, row, slot.rows, 2 * step)),
-                                 soften(pick(table, row, slot.rows, 2 * step))));
+    const auto odds_in = [&](auto rows) HWY_ATTR {
+      return hn::Sub(soften(pick(table + step, row, rows, 2 * step)),
+                     soften(pick(table, row, rows, 2 * step)));
+    };
+    odds = hn::Add(odds, slot.rows == 2 ? odds_in(Count<2>()) : odds_in(slot.rows));
   }
   const Floats ratio = exp_or_zero(hn::Neg(hn::Abs(odds)));
   const Floats larger = hn::Div(splat(1.0F), hn::Add(splat(1.0F), ratio));
@@ -163,20 +171,32 @@ HWY_INLINE void draw_narrow(const ChainView& view, const Block& block, const Sof
   weigh<false>(view, block, scores);
   float running = 0;
   for (std::size_t s = 0; s < block.states; ++s) scores[s] = running += scores[s];
-  const Floats threshold = splat(running * hn::GetLane(uniforms(view.key, block.first_site)));
-  std::size_t state = 0;
-  for (std::size_t at = 0; at < block.row_length; at += step) {
-    const Floats sums = within_row<float, false>(block, at, load(scores + at), infinity<float>);
-    state += hn::CountTrue(Tag<float>(), hn::Le(sums, threshold));
+  const float threshold = running * hn::GetLane(uniforms(view.key, block.first_site));
+  std::size_t state = 0;  // A binary search, without branches to mispredict.
+  for (std::size_t left = block.states; left > 1; left -= left / 2) {
+    state += static_cast<std::size_t>(scores[state + left / 2 - 1] <= threshold) * (left / 2);
   }
   view.states[block.first_site] = static_cast<std::int32_t>(state);
+}
+
+// One row of each large table is read, and the processor cannot guess which.
+HWY_INLINE void prefetch_rows(const ChainView& view, const Block& block) {
+  if (block.width > 1 || block.states < 8) return;
+  for (const Slot& slot : view.layout->slots(block)) {
+    const float* const row = narrow_row(view, block, slot);
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + block.states - 1);
+  }
 }
 
 void draw_blocks(const ChainView& shared, std::span<const Block> blocks, float* scratch) {
   const ChainView view = shared;  // No store can reach a copy, so it stays in registers.
   const Soften soften(view.softening);
-  for (const Block& block : blocks) {
+  constexpr std::size_t look_ahead = 8;
+  for (std::size_t k = 0; k < blocks.size(); ++k) {
+    const Block& block = blocks[k];
     if (block.width == 1) {
+      if (k + look_ahead < blocks.size()) prefetch_rows(view, blocks[k + look_ahead]);
       draw_narrow(view, block, soften, scratch);
     } else if (block.states == 2) {
       draw_binary(view, block, soften);
@@ -205,8 +225,11 @@ double log_ratio_of_blocks(const ChainView& view, std::span<const Block> blocks,
   for (const Block& block : blocks) {
     const float* const unary = view.unary + block.row;
     const std::int32_t* const own = view.states + block.first_site;
-    Floats sum = hn::Mul(hn::Sub(after.unary_scale, before.unary_scale), block.width == 1 ? splat(unary[*own]) : pick(unary, load(own), block.states, step));
-    for (const Slot& slot : view.layout->slots(block)) { const Floats entry = current_entry(view, block, slot);
+    Floats sum =
+        hn::Mul(hn::Sub(after.unary_scale, before.unary_scale),
+                block.width == 1 ? splat(unary[*own]) : pick(unary, load(own), block.states, step));
+    for (const Slot& slot : view.layout->slots(block)) {
+      const Floats entry = current_entry(view, block, slot);
       const Floats share = splat(1.0F / static_cast<float>(slot.num_links + 1));
       sum = hn::MulAdd(share, hn::Sub(after(entry), before(entry)), sum);
     }

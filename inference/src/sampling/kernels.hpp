@@ -12,7 +12,7 @@ struct ChainView {
   const local::Layout* layout;
   const float* unary;
   const float* tables;
-  std::int32_t* states;  // By site.
+  std::int32_t* states;  // By site, with a vector to spare.
   float* sums;           // Rows, to which p is added; or null.
   Softening softening;
   std::uint64_t key;  // A site's random number is a hash of the site and of this.

@@ -38,7 +38,9 @@ struct GibbsOptions {
   // Where each chain starts, instead of far from the others. A forbidden start is repaired.
   const std::vector<Assignment>* starts = nullptr;
   bool factor_marginals = false;  // These are plain frequencies.
-  std::function<void(std::size_t sweeps, double standard_error)> progress;  // After each round.
+  // Called between sweeps, from one thread at a time, with about how many all chains have made and
+  // with the largest standard error of the last round, which is infinite during the first.
+  std::function<void(std::size_t sweeps, double standard_error)> progress;
 };
 
 // `iterations` is the sweeps that count, for each chain. `converged` says that the chains have
