@@ -3,6 +3,7 @@
 The models are grids with a random table on each edge. Both programs get the same tables and run
 the parallel schedule in float32 without damping, PGMax on one core. A time is the median of one
 sweep over all messages, without set-up or compilation. The run fails if the beliefs differ.
+The other local engines, among them one chain of Gibbs sampling, are timed on the same grids.
 
 Needs GNU time and requirements.txt.
 """
@@ -25,7 +26,7 @@ HEADER = "| Case | Measure | sepset | PGMax | Ratio |\n|---|---|--:|--:|--:|"
 PEER_SWEEPS = 5
 LARGEST_DIFFERENCE = 1e-4
 SAME_AS_PEER = "bp-parallel-float32"
-OTHER_ENGINES = ["bp-sequential-float32", "bp-sequential-float64", "mean-field"]
+OTHER_ENGINES = ["bp-sequential-float32", "bp-sequential-float64", "mean-field", "gibbs-trees"]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ def peer_sweep(program: Path, grid: Grid) -> float:
     return float(figures["sweep"])
 
 
+def two_threads(program: Path, engine: str, grid: Grid, one: float) -> Row:
+    two = our_sweep(program, engine, grid, threads=2)
+    return replace(time_row(f"{engine}, two threads", two), ratio=f"{one / two:.2f}× one thread")
+
+
 def measure(program: Path, case: Case, with_peer: bool) -> Iterator[Row]:
     grid = case.grid
     ours = our_sweep(program, SAME_AS_PEER, grid)
@@ -81,9 +87,10 @@ def measure(program: Path, case: Case, with_peer: bool) -> Iterator[Row]:
         yield time_row(SAME_AS_PEER + note, ours, peer)
     else:
         yield time_row(SAME_AS_PEER, ours)
-    two = our_sweep(program, SAME_AS_PEER, grid, threads=2)
-    row = time_row(f"{SAME_AS_PEER}, two threads", two)
-    yield replace(row, ratio=f"{ours / two:.2f}× one thread")
+    yield two_threads(program, SAME_AS_PEER, grid, ours)
+    gibbs = our_sweep(program, "gibbs", grid)
+    yield replace(time_row("gibbs", gibbs), ratio=f"{gibbs / ours:.2f} of a BP sweep")
+    yield two_threads(program, "gibbs", grid, gibbs)
     if case.peer_rows is None:
         for engine in OTHER_ENGINES:
             yield time_row(engine, our_sweep(program, engine, grid))

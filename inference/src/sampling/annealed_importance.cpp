@@ -16,6 +16,12 @@ using namespace sampling;
 
 constexpr double least_effective_runs = 16;
 
+// Of the log of the mean weight, as the spread of the weights shows it.
+double variance(const AnnealedImportanceResult& result) {
+  const auto runs = static_cast<double>(result.runs);
+  return std::max(0.0, runs / result.effective_runs - 1) / (runs - 1);
+}
+
 AnnealedImportanceResult summarise(std::span<const double> log_weights, std::size_t steps) {
   AnnealedImportanceResult result{.runs = log_weights.size(), .steps = steps};
   const double peak = result.log_partition = std::ranges::max(log_weights);
@@ -29,9 +35,8 @@ AnnealedImportanceResult summarise(std::span<const double> log_weights, std::siz
   const auto runs = static_cast<double>(result.runs);
   result.log_partition += std::log(sum / runs);
   result.effective_runs = sum * sum / squares;
-  if (runs > 1) {
-    result.standard_error = std::sqrt(std::max(0.0, runs / result.effective_runs - 1) / (runs - 1));
-  }
+  // What happens less than once in all the runs may have been missed.
+  if (runs > 1) result.standard_error = std::sqrt(variance(result) + 1 / (runs * runs));
   result.converged = result.effective_runs >= std::max(least_effective_runs, runs / 2);
   return result;
 }
@@ -61,14 +66,13 @@ class Annealer {
       best->log_partition += path_.first_log_partition();
       if (options_.progress) options_.progress(steps, best->standard_error);
 
-      const double ratio =
-          best->standard_error == 0 ? 0 : best->standard_error / options_.tolerance;
-      if (options_.steps || (best->converged && ratio <= 1)) break;
+      const double allowed = options_.tolerance * options_.tolerance;
+      if (options_.steps || (best->converged && variance(*best) <= allowed)) break;
       if (4 * static_cast<std::size_t>(std::ranges::count(log_weights, forbidden)) > runs_) {
         path_.deepen();
       }
       rounds.finished(steps, work);
-      steps = rounds.next(best->converged ? ratio * ratio : 8);
+      steps = rounds.next(best->converged ? variance(*best) / allowed : 8);
     }
     if (!best) throw OutOfTime();
     return *best;

@@ -31,12 +31,12 @@ std::vector<Assignment> dispersed_starts(const FactorGraph& graph, std::size_t c
   for (Variable v = 0; v < graph.num_variables(); ++v) {
     most_states = std::max(most_states, graph.num_states(v));
   }
-  const std::size_t uniform = std::min(most_states, count / 2);
+  const std::size_t uniform = std::min(most_states, std::max<std::size_t>(count / 2, 2));
   std::vector<Assignment> starts(count, Assignment(graph.num_variables()));
   for (std::size_t c = 0; c < count; ++c) {
     for (Variable v = 0; v < graph.num_variables(); ++v) {
       const std::size_t states = graph.num_states(v);
-      std::size_t state = c * most_states / std::max<std::size_t>(uniform, 1);
+      std::size_t state = c * most_states / uniform;
       if (c >= uniform)
         state = (c - uniform) % 2 == 0 ? random.below(states) : starts[c - 1][v] + 1;
       starts[c][v] = static_cast<State>(state % states);

@@ -17,7 +17,7 @@ struct AnnealedImportanceOptions {
   // converged and meets the tolerance. They also end at the time limit or, without one, after a
   // fixed amount of work.
   std::optional<std::size_t> steps;
-  double tolerance = 0.02;  // For the standard error.
+  double tolerance = 0.02;  // For the standard error, before 1 / runs is added for rare events.
   std::uint64_t seed = 0;
   std::function<void(std::size_t steps, double standard_error)> progress;  // After each round.
 };
