@@ -34,7 +34,7 @@ FactorGraph mild_grid(std::size_t size, std::size_t states, std::uint64_t seed =
 // Errors in units of their standard errors.
 struct Scores {
   void add(double error, double standard_error) {
-    const double z = error == 0 ? 0 : error / standard_error;
+    const double z = error / (standard_error + 1e-12);
     squares += z * z;
     largest = std::max(largest, std::abs(z));
     ++count;
