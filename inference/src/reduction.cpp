@@ -212,12 +212,12 @@ Marginals Reduction::variable_marginals(const Marginals& factors) const {
   return variables;
 }
 
-Marginals Reduction::expand_variables(const FactorGraph& original,
-                                      const Marginals& variables) const {
+Marginals Reduction::expand_variables(const FactorGraph& original, const Marginals& variables,
+                                      double if_settled) const {
   Marginals expanded = variable_rows(original);
   for (std::size_t v = 0; v < images.size(); ++v) {
     for (std::size_t k = 0; k < open_states[v].size(); ++k) {
-      expanded[v][open_states[v][k]] = images[v] == none ? 1 : variables[images[v]][k];
+      expanded[v][open_states[v][k]] = images[v] == none ? if_settled : variables[images[v]][k];
     }
   }
   return expanded;

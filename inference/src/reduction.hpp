@@ -28,8 +28,8 @@ struct Reduction {
   // The marginals of the reduced variables, from those of the reduced factors.
   [[nodiscard]] Marginals variable_marginals(const Marginals& factors) const;
   // Those of the original graph, from those of the reduced one.
-  [[nodiscard]] Marginals expand_variables(const FactorGraph& original,
-                                           const Marginals& variables) const;
+  [[nodiscard]] Marginals expand_variables(const FactorGraph& original, const Marginals& variables,
+                                           double if_settled = 1) const;
   [[nodiscard]] Marginals expand_factors(const FactorGraph& original,
                                          const Marginals& factors) const;
 

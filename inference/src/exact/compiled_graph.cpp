@@ -46,7 +46,10 @@ void CompiledGraph::set_graph(const FactorGraph& graph) {
   Reduction reduction = reduce(graph, options_.evidence, options_.factor_marginals);
   std::optional<Plan> plan;
   if (!propagator_ || !have_same_structure(reduction.graph, reduction_.graph)) {
-    PlanRequest request{.pass = pass_, .queries = options_.expected_queries, .seed = options_.seed};
+    PlanRequest request{.pass = pass_,
+                        .queries = options_.expected_queries,
+                        .max_forecast = options_.max_forecast,
+                        .seed = options_.seed};
     if (query_) request.query = images_of(reduction, *query_);
     if (!options_.order.empty()) {
       request.order = images_of(reduction, measure_order(graph, options_.order).variables);
@@ -56,6 +59,7 @@ void CompiledGraph::set_graph(const FactorGraph& graph) {
           *request.order, [&](Variable v) { return std::ranges::count(*request.query, v) == 0; });
     }
     plan = make_plan(reduction.graph, request, deadline_, pool_);
+    if (options_.on_plan) options_.on_plan(plan->cost);
   }
   graph_ = &graph;
   reduction_ = std::move(reduction);

@@ -11,8 +11,7 @@
 namespace sepset {
 namespace {
 
-constexpr double longest_unasked = 3600;  // Seconds, if there is no time limit.
-constexpr double longest_ever = 1e7;
+constexpr double longest_ever = 1e7;  // Seconds. It keeps every size within 64 bits.
 
 // A plan, and its tree before conditioning, from which the search goes on.
 struct Candidate {
@@ -37,8 +36,7 @@ class Planner {
     // Asking the system for its limit takes longer than a small graph does.
     constexpr double surely_there = 1 << 22;
     room_ = budget_.memory > 0 ? budget_.bytes() / sizeof(double) - factor_entries_ : surely_there;
-    limit_ =
-        budget_.seconds == unlimited ? longest_unasked : std::min(budget_.seconds, longest_ever);
+    limit_ = std::min({budget_.seconds, request.max_forecast, longest_ever});
   }
 
   Plan run() {
@@ -51,8 +49,8 @@ class Planner {
 
     Candidate best = complete(
         tree_from_order(graph_, order.variables, request_.query ? &*request_.query : nullptr));
-    if (!request_.order) improve(best);
-    if (best.plan.cost.seconds <= limit_) return std::move(best.plan);
+    const double spent = request_.order ? 0 : improve(best);
+    if (spent + best.plan.cost.seconds <= limit_) return std::move(best.plan);
     const TreeCosts costs(graph_, best.tree);
     refuse({.width = costs.width,
             .bytes = sizeof(double) * (2 * std::ranges::max(costs.entries) + factor_entries_),
@@ -75,8 +73,8 @@ class Planner {
   }
 
   // Anneals in ever longer rounds, for a share of the time that the best plan would take, and only
-  // briefly if that is far beyond the limit.
-  void improve(Candidate& best) const {
+  // briefly if that is far beyond the limit. Returns the seconds that it should have taken.
+  double improve(Candidate& best) const {
     const auto worth = [&] {
       const double seconds = std::min(best.plan.cost.seconds, unconditioned_seconds(best) * 1e3);
       return std::min(
@@ -101,6 +99,7 @@ class Planner {
       spent += round;
       round = std::min(2 * round, std::max(round, worth() - spent));
     }
+    return spent;
   }
 
   [[nodiscard]] double unconditioned_seconds(const Candidate& candidate) const {
@@ -172,14 +171,11 @@ class Planner {
   }
 
   [[noreturn]] void refuse(const ExactCost& cost) const {
-    const std::string time = budget_.seconds == unlimited ? "an hour (there is no time limit)"
-                                                          : fmt::format("{:.3g} s", limit_);
     throw TooLarge(
-        fmt::format("exact inference does not fit. The best elimination order found has width {}, "
-                    "and needs {} of memory and about {:.2g} s; the budget is {} and {}. Raise "
-                    "--memory or --time-limit, or choose an approximate --method.",
-                    cost.width, format_bytes(cost.bytes), cost.seconds,
-                    format_bytes(budget_.bytes()), time),
+        fmt::format("exact inference does not fit in {} and {:.4g} s: the best elimination order "
+                    "found has width {}, and needs {} of memory and about {:.2g} s.",
+                    format_bytes(budget_.bytes()), limit_, cost.width, format_bytes(cost.bytes),
+                    cost.seconds),
         cost);
   }
 

@@ -22,6 +22,7 @@ struct PlanRequest {
   std::optional<std::vector<Variable>> query;  // For marginal MAP.
   std::optional<std::vector<Variable>> order;  // Instead of a search.
   double queries = 1;
+  double max_forecast = unlimited;
   std::uint64_t seed = 0;
 };
 

@@ -34,6 +34,15 @@ void power_sum_of(const ClusterTable& table, const double* shifts, double* messa
   }
 }
 
+void shares_of(const ClusterTable& table, const double* log_sums, double* shares) {
+  for (std::size_t start = 0; start < table.rows * table.columns; start += table.columns) {
+    for (std::size_t s = 0; s < table.columns; s += lanes<double>) {
+      store(exp_or_zero(hn::Sub(load(table.logs + start + s), load(log_sums + s))),
+            shares + start + s);
+    }
+  }
+}
+
 // (table - message) / weight, and -inf where the table is or the range has ended.
 HWY_INLINE Vec<double> log_ratio(const ClusterTable& table, const double* message, std::size_t x,
                                  std::size_t s, std::size_t end) {
@@ -105,6 +114,12 @@ void power_sum(const ClusterTable& table, const double* shifts, double* message,
               [&](std::size_t /*part*/, std::size_t begin, std::size_t end) {
                 SEPSET_DISPATCH(power_sum_of)(table, shifts, message, begin, end);
               });
+}
+
+void normalise_columns(const ClusterTable& table, double* log_sums, double* shares) {
+  const std::vector<double> no_shifts(table.rows);
+  SEPSET_DISPATCH(power_sum_of)(table, no_shifts.data(), log_sums, 0, table.columns);
+  SEPSET_DISPATCH(shares_of)(table, log_sums, shares);
 }
 
 BeliefSums find_beliefs(const ClusterTable& table, const double* message, const double* above,

@@ -20,6 +20,9 @@ struct ClusterTable {
 void power_sum(const ClusterTable& table, const double* shifts, double* message,
                const ThreadPool& pool);
 
+// For a weight of 1 and whole vectors of columns: each column's log sum, and its entries' shares.
+void normalise_columns(const ClusterTable& table, double* log_sums, double* shares);
+
 struct BeliefSums {
   double total = 0;
   double entropy = 0;  // Of x given s, if the message is the table's power sum.

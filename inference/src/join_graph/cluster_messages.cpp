@@ -133,6 +133,13 @@ double ClusterMessages::forward(double step, const Deadline& deadline) {
   return log_partition;
 }
 
+void ClusterMessages::remember() { remembered_ = {weights_, shifts_}; }
+
+void ClusterMessages::recall(const Deadline& deadline) {
+  std::tie(weights_, shifts_) = remembered_;
+  forward(0, deadline);
+}
+
 // Toward the weighted geometric mean of the clusters' marginals.
 void ClusterMessages::match_marginals(std::size_t begin, std::size_t end, double step) {
   for (std::size_t x = 0; x < marginals_[begin].size(); ++x) {

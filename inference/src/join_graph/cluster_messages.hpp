@@ -29,8 +29,14 @@ class ClusterMessages {
   // Sets the variables' marginals, and the factors' if there are rows for them.
   void backward(Marginals& variables, Marginals& factors, const Deadline& deadline);
 
- private:
+  void remember();                        // The present shifts and weights.
+  void recall(const Deadline& deadline);  // Goes back to those, with their messages.
+
+  [[nodiscard]] Agreement agreement() const { return agreement_; }
+  // A factor or a message, as logs.
   [[nodiscard]] Table table(std::uint32_t number);
+
+ private:
   [[nodiscard]] std::size_t message_start(std::size_t cluster) const;
   ClusterTable multiply(std::size_t cluster, double* room, const Deadline& deadline);
   BeliefSums believe(std::size_t cluster, const ClusterTable& product);
@@ -55,6 +61,7 @@ class ClusterMessages {
   Ragged<double> shifts_;
   Ragged<double> moves_;  // The latest change of the shifts.
   Ragged<double> marginals_;
+  std::pair<std::vector<double>, Ragged<double>> remembered_;
 };
 
 }  // namespace sepset

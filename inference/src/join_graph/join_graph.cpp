@@ -5,48 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "join_graph/choose_buckets.hpp"
 #include "join_graph/cluster_messages.hpp"
+#include "join_graph/importance_sampler.hpp"
 #include "reduction.hpp"
-#include "sepset/graph/structure/elimination.hpp"
 
 namespace sepset {
 namespace {
-
-constexpr std::size_t default_memory = std::size_t{256} << 20;
-constexpr double expected_iterations = 25;
-
-// Those with the largest tables that the budget allows.
-MiniBuckets choose_buckets(const FactorGraph& graph, const JoinGraphOptions& options,
-                           const Deadline& deadline) {
-  const EliminationOrder order = find_elimination_order(
-      graph, {.max_steps = 5e7, .seed = options.seed, .budget = deadline.rest(0.1)});
-  const bool is_chosen = options.max_table > 0;
-  MiniBuckets best(graph, order.variables, static_cast<double>(options.max_table));
-  const double least = ClusterMessages::bytes_for(graph, best);
-  if (least > options.budget.bytes()) {
-    throw Error(fmt::format(
-        "a join graph with tables of {:.0f} entries needs {} of memory, and the budget is {}.",
-        best.largest_cluster, format_bytes(least), format_bytes(options.budget.bytes())));
-  }
-  const double bytes = std::min(options.budget.bytes(),
-                                options.budget.memory > 0 ? unlimited : double{default_memory});
-  double fits = 1;
-  double too_large = 2 * std::min(order.largest_table, bytes / sizeof(double));
-  while (!is_chosen && !best.is_exact() && too_large > 1.3 * fits &&
-         deadline.seconds_left() > 4 * deadline.seconds_used()) {
-    const double middle = std::sqrt(fits * too_large);
-    MiniBuckets buckets(graph, order.variables, middle);
-    const double seconds = ClusterMessages::seconds_per_iteration(buckets) *
-                           (buckets.is_exact() ? 2 : expected_iterations);
-    if (ClusterMessages::bytes_for(graph, buckets) > bytes || seconds > options.budget.seconds) {
-      too_large = middle;
-    } else {
-      fits = middle;
-      best = std::move(buckets);
-    }
-  }
-  return best;
-}
 
 // Moves `mean` toward `latest` by that share of the way.
 void blend(Marginals& mean, const Marginals& latest, double share) {
@@ -64,14 +29,13 @@ double largest_change(const Marginals& before, const Marginals& after) {
 
 // The step shrinks whenever things get worse. The bound is the least seen. Sum-product that keeps
 // swinging is answered by a running mean, which is nearer the truth than its last state.
-JoinGraphResult iterate(const FactorGraph& graph, const MiniBuckets& buckets, Agreement agreement,
-                        const JoinGraphOptions& options, const Deadline& deadline) {
-  const ThreadPool pool(options.budget.threads);
-  ClusterMessages messages(graph, buckets, agreement, pool);
+JoinGraphResult iterate(const FactorGraph& graph, const MiniBuckets& buckets,
+                        ClusterMessages& messages, const JoinGraphOptions& options,
+                        const Deadline& deadline) {
   Marginals variables = variable_rows(graph);
   Marginals factors = options.factor_marginals ? factor_rows(graph) : Marginals();
   JoinGraphResult result{{.variables = variables, .factors = factors, .converged = false}};
-  const bool is_bound = agreement == Agreement::bound;
+  const bool is_bound = messages.agreement() == Agreement::bound;
   double step = 1;
   double setbacks = 0;
   double last_merit = unlimited;
@@ -93,6 +57,7 @@ JoinGraphResult iterate(const FactorGraph& graph, const MiniBuckets& buckets, Ag
       double share = result.converged ? 1 : 1 / (1 + setbacks);
       if (is_bound) share = result.iterations == 0 || log_partition <= result.log_partition ? 1 : 0;
       result.log_partition = std::lerp(result.log_partition, log_partition, share);
+      if (is_bound && share == 1) messages.remember();
       blend(result.variables, variables, share);
       blend(result.factors, factors, share);
       ++result.iterations;
@@ -106,20 +71,34 @@ JoinGraphResult iterate(const FactorGraph& graph, const MiniBuckets& buckets, Ag
   return result;
 }
 
+void check_tolerance(double tolerance) {
+  if (tolerance >= 0) return;
+  throw Error(fmt::format("the tolerance is {}, but must be 0 or more.", tolerance));
+}
+
+Reduction reduce_possible(const FactorGraph& graph, const JoinGraphOptions& options) {
+  throw_if_cancelled(options.budget.stop);
+  Reduction reduction = reduce(graph, options.evidence, options.factor_marginals);
+  if (reduction.log_constant == forbidden) throw Impossible();
+  return reduction;
+}
+
+void expand(const Reduction& reduction, const FactorGraph& graph, JoinGraphResult& result) {
+  result.log_partition += reduction.log_constant;
+  result.variables = reduction.expand_variables(graph, result.variables);
+}
+
 JoinGraphResult solve(const FactorGraph& graph, Agreement agreement,
                       const JoinGraphOptions& options) {
   if (options.max_iterations == 0) throw Error("max_iterations is 0, but must be at least 1.");
-  if (options.tolerance < 0 || std::isnan(options.tolerance)) {
-    throw Error(fmt::format("the tolerance is {}, but must be 0 or more.", options.tolerance));
-  }
+  check_tolerance(options.tolerance);
   const Deadline deadline(options.budget);
-  if (deadline.passed()) throw OutOfTime();
-  const Reduction reduction = reduce(graph, options.evidence, options.factor_marginals);
-  if (reduction.log_constant == forbidden) throw Impossible();
-  const MiniBuckets buckets = choose_buckets(reduction.graph, options, deadline);
-  JoinGraphResult result = iterate(reduction.graph, buckets, agreement, options, deadline);
-  result.log_partition += reduction.log_constant;
-  result.variables = reduction.expand_variables(graph, result.variables);
+  const ThreadPool pool(options.budget.threads);
+  const Reduction reduction = reduce_possible(graph, options);
+  const MiniBuckets buckets = choose_buckets(reduction.graph, options, deadline, pool);
+  ClusterMessages messages(reduction.graph, buckets, agreement, pool);
+  JoinGraphResult result = iterate(reduction.graph, buckets, messages, options, deadline);
+  expand(reduction, graph, result);
   if (options.factor_marginals) result.factors = reduction.expand_factors(graph, result.factors);
   return result;
 }
@@ -132,6 +111,33 @@ JoinGraphResult join_graph_propagation(const FactorGraph& graph, const JoinGraph
 
 JoinGraphResult weighted_mini_buckets(const FactorGraph& graph, const JoinGraphOptions& options) {
   return solve(graph, Agreement::bound, options);
+}
+
+ImportanceResult importance_sampling(const FactorGraph& graph, const ImportanceOptions& options) {
+  if (options.samples == 0) throw Error("the number of samples is 0, but must be at least 1.");
+  check_tolerance(options.tolerance);
+  const Deadline deadline(options.budget);
+  const ThreadPool pool(options.budget.threads);
+  const JoinGraphOptions proposal{.evidence = options.evidence,
+                                  .budget = deadline.rest(0.5),
+                                  .max_table = options.max_table,
+                                  .max_iterations = 10,
+                                  .seed = options.seed};
+  const Deadline tuning(proposal.budget);
+  const Reduction reduction = reduce_possible(graph, proposal);
+  const MiniBuckets buckets = choose_buckets(reduction.graph, proposal, tuning, pool);
+  ClusterMessages messages(reduction.graph, buckets, Agreement::bound, pool);
+  ImportanceResult result{iterate(reduction.graph, buckets, messages, proposal, tuning)};
+  result.upper_bound = result.log_partition;
+  result.standard_errors = variable_rows(reduction.graph);
+  if (!buckets.is_exact()) {
+    messages.recall(deadline);
+    sample_importance(reduction.graph, buckets, messages, options, deadline, pool, result);
+  }
+  expand(reduction, graph, result);
+  result.upper_bound += reduction.log_constant;
+  result.standard_errors = reduction.expand_variables(graph, result.standard_errors, 0);
+  return result;
 }
 
 }  // namespace sepset

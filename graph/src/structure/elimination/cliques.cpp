@@ -66,7 +66,7 @@ std::vector<Variable> postorder(std::span<const Variable> parents) {
 
 }  // namespace
 
-elimination::Network::Network(const FactorGraph& graph)
+elimination::SizedNetwork::SizedNetwork(const FactorGraph& graph)
     : neighbours(neighbours_of_variables(graph)), states(graph.num_variables()) {
   for (Variable v = 0; v < size(); ++v) states[v] = static_cast<double>(graph.num_states(v));
 }
@@ -74,7 +74,7 @@ elimination::Network::Network(const FactorGraph& graph)
 // The cliques that hold a variable form a subtree of the elimination tree. Add the variable at the
 // subtree's leaves, take it away where their paths meet and above its root, and sum up the tree
 // (Gilbert, Ng and Peyton, 1994).
-EliminationOrder elimination::measure(const Network& network, std::vector<Variable> order) {
+EliminationOrder elimination::measure(const SizedNetwork& network, std::vector<Variable> order) {
   const auto size = static_cast<Variable>(network.size());
   const auto positions = positions_in(order, size);
   const auto parents = elimination_tree(network.neighbours, order, positions);
@@ -116,7 +116,7 @@ EliminationOrder elimination::measure(const Network& network, std::vector<Variab
 }
 
 EliminationOrder measure_order(const FactorGraph& graph, std::vector<Variable> order) {
-  return measure(elimination::Network(graph), std::move(order));
+  return measure(elimination::SizedNetwork(graph), std::move(order));
 }
 
 Ragged<Variable> elimination_cliques(const FactorGraph& graph, std::span<const Variable> order) {

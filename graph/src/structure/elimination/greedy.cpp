@@ -13,7 +13,7 @@ namespace {
 // among its neighbours, is kept up to date at a cost in proportion to the edges added.
 class FillGraph {
  public:
-  FillGraph(const Network& network, double weighting)
+  FillGraph(const SizedNetwork& network, double weighting)
       : row_words_(network.size() <= largest_matrix ? (network.size() + 63) / 64 : 0),
         matrix_(row_words_ * network.size()),
         nodes_(network.size()),
@@ -135,11 +135,38 @@ class Candidates {
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> heap_;
 };
 
+// Whether even counting the fills at the start would take seconds.
+bool is_too_dense(const SizedNetwork& network) {
+  constexpr std::size_t most_per_edge = 100;
+  std::size_t steps = 0;
+  for (Variable v = 0; v < network.size(); ++v) {
+    for (const Variable u : network.neighbours[v]) {
+      steps += std::min(network.neighbours[u].size(), network.neighbours[v].size());
+    }
+  }
+  return steps > 1'000'000'000 + most_per_edge * network.neighbours.values().size();
+}
+
+EliminationOrder finish_by_degree(const SizedNetwork& network, const Stages& stages,
+                                  std::vector<Variable> order) {
+  const auto begun = std::ssize(order);
+  std::vector<bool> is_placed(network.size());
+  for (const Variable v : order) is_placed[v] = true;
+  for (Variable v = 0; v < network.size(); ++v) {
+    if (!is_placed[v]) order.push_back(v);
+  }
+  std::ranges::stable_sort(order.begin() + begun, order.end(), {}, [&](Variable v) {
+    return std::pair(stages[v], network.neighbours[v].size());
+  });
+  return measure(network, std::move(order));
+}
+
 }  // namespace
 
-GreedyResult greedy_order(const Network& network, const GreedyOptions& options, Random& random,
+GreedyResult greedy_order(const SizedNetwork& network, const GreedyOptions& options, Random& random,
                           const Deadline& deadline) {
   constexpr double large_clique = 1e4;
+  if (is_too_dense(network)) return {finish_by_degree(network, options.stages, {}), unlimited};
   FillGraph graph(network, options.weighting);
   Candidates candidates(network.size());
   std::vector<double> scales(network.size(), 1);
@@ -165,9 +192,12 @@ GreedyResult greedy_order(const Network& network, const GreedyOptions& options, 
     order.width = std::max(order.width, graph.neighbours(v).size());
     order.largest_table = std::max(order.largest_table, table);
     order.total_tables += table;
-    const bool is_late = table > large_clique && graph.fill(v) > 0 &&
-                         (graph.steps() > options.max_steps || deadline.passed());
-    if (order.total_tables > options.max_total || is_late) return {.steps = graph.steps()};
+    if (order.total_tables > options.max_total) return {.steps = graph.steps()};
+    if (table > large_clique && graph.fill(v) > 0 &&
+        (graph.steps() > options.max_steps || deadline.passed())) {
+      order.variables.pop_back();
+      return {finish_by_degree(network, options.stages, std::move(order.variables)), graph.steps()};
+    }
 
     graph.eliminate(v, [&](Variable u) {
       if (std::exchange(is_changed[u], 1) == 0) changed.push_back(u);

@@ -24,7 +24,7 @@ Stages hold_back(Stages stages, std::span<const Variable> last) {
 }
 
 // The attempts take turns among the kinds of order, each time with other random settings.
-GreedyOptions attempt_settings(const Network& network, std::size_t attempt, Random& random) {
+GreedyOptions attempt_settings(const SizedNetwork& network, std::size_t attempt, Random& random) {
   GreedyOptions settings{.stages = Stages(network.size())};
   if (attempt == 0) return settings;
   settings.weighting = 0.5 * static_cast<double>(random.below(3));
@@ -34,8 +34,8 @@ GreedyOptions attempt_settings(const Network& network, std::size_t attempt, Rand
   return settings;
 }
 
-// For a graph so wide that greedy elimination was given up: a plain sweep.
-EliminationOrder sweep_order(const Network& network, std::span<const Variable> last,
+// For a graph so large that there is no time for a second greedy attempt.
+EliminationOrder sweep_order(const SizedNetwork& network, std::span<const Variable> last,
                              Random& random) {
   const Stages stages = hold_back(sweep_stages(network, random), last);
   std::vector<Variable> order(network.size());
@@ -53,7 +53,7 @@ bool is_cheaper(const EliminationOrder& a, const EliminationOrder& b) {
 EliminationOrder find_elimination_order(const FactorGraph& graph,
                                         const EliminationOptions& options) {
   const Deadline deadline(options.budget);
-  const Network network(graph);
+  const SizedNetwork network(graph);
   Random random(options.seed);
   const auto steps_to_stage = static_cast<double>(100 + 20 * network.neighbours.values().size());
 
@@ -66,14 +66,15 @@ EliminationOrder find_elimination_order(const FactorGraph& graph,
     settings.max_steps = options.max_steps - steps;
     GreedyResult result = greedy_order(network, settings, random, deadline);
     steps += result.steps + steps_to_stage;
-    if (attempt == 0 && !result.order) result.order = sweep_order(network, options.last, random);
+
     if (result.order && (attempt == 0 || is_cheaper(*result.order, best))) {
       best = std::move(*result.order);
     }
     const double worth = std::max(options.min_steps, options.steps_per_entry * best.total_tables);
-    if (best.width <= 1 || steps >= std::min(worth, options.max_steps) || deadline.passed()) {
-      return best;
-    }
+    if (best.width > 1 && steps < std::min(worth, options.max_steps) && !deadline.passed())
+      continue;
+    if (attempt > 0 || best.largest_table < 1e6) return best;
+    return std::min(best, sweep_order(network, options.last, random), is_cheaper);
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 // Breadth-first search that stays out of the variables that have been given a stage.
 class Explorer {
  public:
-  Explorer(const Network& network, const Stages& stages)
+  Explorer(const SizedNetwork& network, const Stages& stages)
       : network_(&network), stages_(&stages), distances_(network.size(), unseen) {}
 
   // What can be reached from `start`, nearest first.
@@ -33,13 +33,13 @@ class Explorer {
  private:
   static constexpr std::uint32_t unseen = ~std::uint32_t{0};
 
-  const Network* network_;
+  const SizedNetwork* network_;
   const Stages* stages_;
   std::vector<std::uint32_t> distances_;
   std::vector<Variable> reached_;
 };
 
-std::vector<Variable> shuffled_variables(const Network& network, Random& random) {
+std::vector<Variable> shuffled_variables(const SizedNetwork& network, Random& random) {
   std::vector<Variable> variables(network.size());
   std::iota(variables.begin(), variables.end(), 0);
   random.shuffle(std::span(variables));
@@ -48,7 +48,7 @@ std::vector<Variable> shuffled_variables(const Network& network, Random& random)
 
 // Lines up a component from one end to the other. Of the cuts in the middle of the line, takes the
 // one with the fewest joint states on its far side that have a neighbour on its near side.
-std::vector<Variable> find_separator(const Network& network, const Stages& stages,
+std::vector<Variable> find_separator(const SizedNetwork& network, const Stages& stages,
                                      Explorer& explorer, std::span<const Variable> line,
                                      std::vector<std::int64_t>& places) {
   std::vector<Variable> sorted = explorer.explore(line.back());
@@ -81,7 +81,7 @@ std::vector<Variable> find_separator(const Network& network, const Stages& stage
 
 }  // namespace
 
-Stages sweep_stages(const Network& network, Random& random) {
+Stages sweep_stages(const SizedNetwork& network, Random& random) {
   Stages stages(network.size());
   Explorer explorer(network, stages);
   for (const Variable start : shuffled_variables(network, random)) {
@@ -92,7 +92,7 @@ Stages sweep_stages(const Network& network, Random& random) {
   return stages;
 }
 
-Stages dissection_stages(const Network& network, std::size_t depth, Random& random) {
+Stages dissection_stages(const SizedNetwork& network, std::size_t depth, Random& random) {
   constexpr std::size_t smallest_part = 16;
   Stages stages(network.size());
   Explorer explorer(network, stages);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,20 +16,23 @@
 // memory are computed again when needed, or shrunk by conditioning on some variables.
 namespace sepset {
 
-struct ExactOptions {
-  Evidence evidence;
-  Budget budget;  // Without a time limit, a plan of over an hour is refused.
-  bool factor_marginals = false;
-  std::vector<Variable> order;  // To eliminate in this order, instead of searching for one.
-  double expected_queries = 1;  // More of them pay for a longer search.
-  std::uint64_t seed = 0;
-};
-
 struct ExactCost {
   std::size_t width = 0;  // The most variables in a clique, less one.
   double bytes = 0;
   double seconds = 0;           // A rough forecast.
   std::size_t conditioned = 0;  // How many variables are conditioned on to save memory.
+};
+
+struct ExactOptions {
+  Evidence evidence;
+  Budget budget;
+  double max_forecast =
+      3600;  // Seconds. A plan that would take longer is refused, as is one beyond the time limit.
+  bool factor_marginals = false;
+  std::vector<Variable> order;  // To eliminate in this order, instead of searching for one.
+  double expected_queries = 1;  // More of them pay for a longer search.
+  std::uint64_t seed = 0;
+  std::function<void(const ExactCost&)> on_plan;  // Called before the plan is carried out.
 };
 
 // Thrown, before anything large is allocated, if no plan fits the budget.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "sepset/graph/evidence.hpp"
 #include "sepset/graph/support/budget.hpp"
@@ -34,5 +35,31 @@ struct JoinGraphResult : MarginalsResult {
 // number of iterations.
 [[nodiscard]] JoinGraphResult weighted_mini_buckets(const FactorGraph& graph,
                                                     const JoinGraphOptions& options = {});
+
+struct ImportanceOptions {
+  Evidence evidence;
+  Budget budget;  // As for a join graph.
+  std::size_t max_table = 0;
+  // By default it samples until the tolerance is met or the time is up; without a time limit, for
+  // a fixed amount of work at most.
+  std::optional<std::size_t> samples;
+  double tolerance = 3e-4;  // For the largest standard error of a marginal.
+  std::uint64_t seed = 0;
+};
+
+// It has converged if at least 400 samples are effective, and the bound is at most ten times the
+// samples' total weight. Only then can the errors be trusted.
+struct ImportanceResult : JoinGraphResult {
+  Marginals standard_errors;  // Laid out like `variables`.
+  double log_partition_error = 0;
+  double effective_samples = 0;  // (Sum w)^2 / Sum w^2, for the samples' weights w.
+  double upper_bound = 0;        // On log Z.
+};
+
+// Importance sampling from the weighted mini-buckets (Liu, Fisher and Ihler, 2015). Unlike Gibbs
+// sampling it is not trapped by zeros or deep modes, but its weights degenerate if the bound is
+// loose. `iterations` counts the samples. Throws OutOfTime if not one of them is allowed.
+[[nodiscard]] ImportanceResult importance_sampling(const FactorGraph& graph,
+                                                   const ImportanceOptions& options = {});
 
 }  // namespace sepset
