@@ -97,7 +97,7 @@ class Job {
     auto crew = std::make_unique<Crew>(*sampler_, pool_, num_chains_);
     chains.burn_in(*crew, options_.burn_in.value_or(sweeps * options_.thinning / 4),
                    Deadline(deadline_.rest(0.25)));
-    Rounds rounds(deadline_, 1500 * work());
+    Rounds rounds(deadline_, 1000 * work());
     while (true) {
       GibbsResult result = run_round(chains, *crew, sweeps);
       const double excess = shortfall(result);
