@@ -14,8 +14,12 @@ constexpr Variable no_variable = ~Variable{0};
 constexpr std::size_t noise_offsets = 1 << 12;
 constexpr std::size_t variables_per_offset = 32;
 constexpr std::size_t most_climbs = 20;  // Rounding could keep a climb going for ever.
+constexpr double penalty_in_spreads = 5;
+constexpr double final_temperature = 0.15;  // As a share of the first.
+constexpr double cooling_share = 0.6;       // Of the time left, at most.
 constexpr double steps_per_state = 2;
-constexpr double steps_per_pair = 4;
+constexpr std::size_t steps_per_change = 20;
+constexpr std::size_t steps_per_pair = 4;
 constexpr double steps_per_member = 15;
 
 }  // namespace
@@ -28,36 +32,39 @@ Couplings::Couplings(const Landscape& landscape) : floors(landscape.graph.num_fa
     const auto [scope, table] = graph.factor(f);
     double lowest = unlimited;
     for (const double entry : table) lowest = entry == forbidden ? lowest : std::min(lowest, entry);
-    floors[f] = lowest - (spread > 0 ? 2 * spread : 1);
+    floors[f] = lowest - (spread > 0 ? penalty_in_spreads * spread : 1);
     is_pair[f] = scope.size() == 2 && std::ranges::find(table, forbidden) == table.end();
   }
 
   const Ragged<double> fields = variable_rows(graph);
-  std::size_t most_states = 0;
+  std::vector<Bond> own_bonds;
   std::vector<Pair> own_pairs;
   std::vector<std::uint32_t> own_others;
-  pairs.reserve(graph.num_variables(), landscape.neighbours.values().size());
   for (Variable v = 0; v < graph.num_variables(); ++v) {
+    own_bonds.clear();
     own_pairs.clear();
     own_others.clear();
     for (const std::uint32_t f : landscape.factors[v]) {
       const auto [scope, table] = graph.factor(f);
-      if (is_pair[f]) {
-        const Variable u = scope[0] == v ? scope[1] : scope[0];
+      if (scope.size() < 2) continue;
+      const Variable u = scope[0] == v ? scope[1] : scope[0];
+      if (!is_pair[f]) {
+        own_others.push_back(f);
+      } else if (table.size() == 4) {
+        own_bonds.emplace_back(fields.start(u), table[3] - table[2] - table[1] + table[0]);
+      } else {
         own_pairs.emplace_back(table.data(), local::stride_of(graph, scope, v),
                                local::stride_of(graph, scope, u), fields.start(u),
                                graph.num_states(u));
-      } else if (scope.size() > 1) {
-        own_others.push_back(f);
       }
     }
+    bonds.add_row(own_bonds);
     pairs.add_row(own_pairs);
     others.add_row(own_others);
-    most_states = std::max(most_states, graph.num_states(v));
   }
 
   Random random(0);
-  gumbel_noise.resize(noise_offsets + most_states);
+  gumbel_noise.resize(noise_offsets + landscape.most_states);
   for (double& value : gumbel_noise) value = -std::log(-std::log(random.uniform(1e-12, 1)));
 }
 
@@ -91,9 +98,9 @@ void Annealer::anneal(Assignment& assignment, double hot, double steps, const De
   const double first_second = deadline.seconds_used();
   // It cools faster if the time would run out.
   for (double done = 0; done < 1 && !deadline.passed();) {
-    sweep(assignment, hot * (1 - 0.85 * done));
+    sweep(assignment, hot * (1 - (1 - final_temperature) * done));
     done = std::max((steps_ - first_step) / steps,
-                    (deadline.seconds_used() - first_second) / (0.7 * seconds));
+                    (deadline.seconds_used() - first_second) / (cooling_share * seconds));
   }
   for (std::size_t k = 0; k < most_climbs && !deadline.passed(); ++k) {
     if (sweep(assignment, 0) == 0) break;
@@ -126,23 +133,21 @@ void Annealer::add_factor(std::uint32_t factor, const Assignment& assignment, do
 }
 
 void Annealer::change(Assignment& assignment, Variable v, State state) {
-  std::size_t entries = 0;
+  const double sign = state == 0 ? -1 : 1;
+  for (const Couplings::Bond& bond : couplings_.bonds[v]) {
+    fields_.values()[bond.other_field + 1] += sign * bond.coupling;
+  }
+  std::size_t steps = steps_per_change + couplings_.bonds[v].size();
   for (const Couplings::Pair& pair : couplings_.pairs[v]) {
     const double* const before = pair.table + std::size_t{assignment[v]} * pair.own_stride;
     const double* const after = pair.table + std::size_t{state} * pair.own_stride;
     double* const field = &fields_.values()[pair.other_field];
-    if (pair.other_states == 2) {
-      field[0] += after[0] - before[0];
-      field[1] += after[pair.other_stride] - before[pair.other_stride];
-      continue;
-    }
     for (std::size_t s = 0; s < pair.other_states; ++s) {
       field[s] += after[s * pair.other_stride] - before[s * pair.other_stride];
     }
-    entries += pair.other_states;
+    steps += steps_per_pair + pair.other_states;
   }
-  steps_ += steps_per_pair * static_cast<double>(couplings_.pairs[v].size() + 4) +
-            static_cast<double>(entries);
+  steps_ += static_cast<double>(steps);
   for (const std::uint32_t f : couplings_.others[v]) add_factor(f, assignment, -1, v);
   assignment[v] = state;
   for (const std::uint32_t f : couplings_.others[v]) add_factor(f, assignment, 1, v);

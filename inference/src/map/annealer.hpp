@@ -11,14 +11,21 @@ namespace sepset::map {
 struct Couplings {
   explicit Couplings(const Landscape& landscape);
 
-  // A factor of two variables, with no zeros.
+  // A factor of two binary variables, with no zeros. When one goes from 0 to 1, the other's log
+  // odds gain `coupling`.
+  struct Bond {
+    std::size_t other_field;  // Where its scores start.
+    double coupling;
+  };
+  // Any other factor of two variables with no zeros.
   struct Pair {
     const double* table;
     std::uint32_t own_stride;
     std::uint32_t other_stride;
-    std::uint32_t other_field;  // Where its scores start.
+    std::uint32_t other_field;
     std::uint32_t other_states;
   };
+  Ragged<Bond> bonds;
   Ragged<Pair> pairs;
   Ragged<std::uint32_t> others;  // Of two variables or more.
   // What a zero counts as in each factor: below its other entries, but not out of reach.

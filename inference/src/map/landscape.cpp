@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sepset/graph/incidence.hpp"
+
 namespace sepset::map {
 namespace {
 
@@ -19,6 +21,18 @@ void grow(const Ragged<Variable>& neighbours, Variable seed, std::size_t size,
 }
 
 }  // namespace
+
+Landscape::Landscape(const FactorGraph& searched)
+    : graph(searched),
+      factors(factors_of_variables(searched)),
+      neighbours(neighbours_of_variables(searched)) {
+  for (Variable v = 0; v < graph.num_variables(); ++v) {
+    most_states = std::max(most_states, graph.num_states(v));
+    for (const std::uint32_t f : factors[v]) {
+      turned_entries += static_cast<double>(graph.factor(f).log_potentials.size());
+    }
+  }
+}
 
 Ragged<Variable> Landscape::regions(std::vector<std::uint8_t> wanted, std::size_t size,
                                     Random& random) const {

@@ -17,14 +17,15 @@ constexpr double steps_per_clique_entry = 0.7;
 
 }  // namespace
 
-RegionSolver::RegionSolver(const Landscape& landscape, Random& random)
+RegionSolver::RegionSolver(const Landscape& landscape, double bytes, Random& random)
     : landscape_(landscape),
       graph_(landscape.graph),
+      bytes_(std::max<std::size_t>(static_cast<std::size_t>(bytes), 1)),
       random_(random),
       places_(graph_.num_variables(), fixed) {}
 
-bool RegionSolver::improve(Assignment& assignment, std::span<const Variable> region,
-                           const Move& move, const Deadline& deadline) {
+std::size_t RegionSolver::improve(Assignment& assignment, std::span<const Variable> region,
+                                  const Move& move, const Deadline& deadline) {
   choose_free(region, move);
   choose_states(assignment, move);
   for (Variable k = 0; k < free_.size(); ++k) places_[free_[k]] = k;
@@ -33,20 +34,23 @@ bool RegionSolver::improve(Assignment& assignment, std::span<const Variable> reg
 
   ExactOptions options{.budget = deadline.rest(), .order = std::vector<Variable>(free_.size())};
   options.budget.threads = 1;
+  options.budget.memory = bytes_;
   std::iota(options.order.begin(), options.order.end(), 0);
   try {
     const Assignment best = exact_map(part, options).assignment;
     for (std::size_t k = 0; k < free_.size(); ++k) assignment[free_[k]] = states_[k][best[k]];
   } catch (const TooLarge&) {
-    return false;
+    return 0;
   } catch (const OutOfTime&) {
-    return false;
+    return 0;
   }
-  return free_.size() == region.size() && move.rival == nullptr;
+  return free_.size();
 }
 
 void RegionSolver::choose_free(std::span<const Variable> region, const Move& move) {
   for (Variable k = 0; k < region.size(); ++k) places_[region[k]] = k;
+  // Half of the time the fixed variables are scattered, and otherwise kept away from the centre.
+  const double slope = random_.below(2) == 0 ? 0 : 10 / static_cast<double>(region.size());
   Ragged<Variable> neighbours;
   std::vector<Cutset::Node> nodes(region.size());
   for (std::size_t k = 0; k < region.size(); ++k) {
@@ -57,8 +61,9 @@ void RegionSolver::choose_free(std::span<const Variable> region, const Move& mov
     neighbours.add_row(scope_);
     steps_ += steps_per_link * static_cast<double>(scope_.size());
     const auto states = static_cast<float>(graph_.num_states(region[k]));
-    nodes[k] = {.bits = move.rival != nullptr ? 1 : std::log2(states),
-                .reluctance = static_cast<float>(random_.uniform(0.2, 1))};
+    nodes[k] = {
+        .bits = move.rival != nullptr ? 1 : std::log2(states),
+        .reluctance = static_cast<float>(random_.uniform(0.2, 1) + slope * static_cast<double>(k))};
   }
   for (const Variable v : region) places_[v] = fixed;
 

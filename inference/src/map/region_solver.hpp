@@ -18,12 +18,12 @@ struct Move {
 // Large-neighbourhood search: frees a narrow subgraph, holds all else fixed, and solves it exactly.
 class RegionSolver {
  public:
-  RegionSolver(const Landscape& landscape, Random& random);
+  RegionSolver(const Landscape& landscape, double bytes, Random& random);
 
-  // The assignment must be allowed, and stays so. Returns whether every state of every variable in
-  // the region was considered. If the deadline passes, nothing changes.
-  bool improve(Assignment& assignment, std::span<const Variable> region, const Move& move,
-               const Deadline& deadline);
+  // The assignment must be allowed, and stays so. Returns how many variables were solved for, which
+  // is 0 if time or memory ran out.
+  std::size_t improve(Assignment& assignment, std::span<const Variable> region, const Move& move,
+                      const Deadline& deadline);
 
   [[nodiscard]] double steps() const { return steps_; }
 
@@ -38,6 +38,7 @@ class RegionSolver {
 
   const Landscape& landscape_;
   const FactorGraph& graph_;
+  std::size_t bytes_;
   Random& random_;
   Cutset cutset_;
   std::vector<Variable> free_;    // In the order of elimination.
