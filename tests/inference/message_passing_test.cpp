@@ -24,9 +24,9 @@ double distance(const Marginals& a, const Marginals& b) {
 Tangle random_forest(std::uint64_t seed, double strength, bool ties = false) {
   const Tangle tangle = random_tangle(seed, {.max_states = 4, .strength = strength});
   Tangle forest{.evidence = tangle.evidence};
-  std::vector<Variable> tree_of;
+  std::vector<Variable> tree_of(tangle.graph.num_variables());
   for (Variable v = 0; v < tangle.graph.num_variables(); ++v) {
-    tree_of.push_back(forest.graph.add_variable(tangle.graph.num_states(v)));
+    tree_of[v] = forest.graph.add_variable(tangle.graph.num_states(v));
   }
   for (std::size_t f = 0; f < tangle.graph.num_factors(); ++f) {
     const auto [scope, log_potentials] = tangle.graph.factor(f);

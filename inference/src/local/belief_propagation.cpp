@@ -25,15 +25,26 @@ struct Outcome : local::Convergence {
   BpMessages messages;
 };
 
+void check_options(const LoopyBpOptions& options) {
+  local::check_tolerance(options.tolerance);
+  throw_if_cancelled(options.budget.stop);
+  const double damping = options.damping.value_or(0);
+  if (damping >= 0 && damping < 1) return;
+  throw Error(fmt::format("the damping is {}, but must be at least 0 and below 1.", damping));
+}
+
+// One call of an engine, from its options to its result.
 class Run {
  public:
   Run(const FactorGraph& graph, const LoopyBpOptions& options, Variant variant)
-      : options_(checked(options)),
+      : options_(options),
         variant_(variant),
         deadline_(options.budget),
         pool_(options.budget.threads),
         open_(graph, options.evidence),
-        cycle_(local::find_cycle(open_.graph())) {}
+        cycle_(local::find_cycle(open_.graph())) {
+    check_options(options);
+  }
 
   Run& on_forest() {
     if (!cycle_) return *this;
@@ -78,14 +89,6 @@ class Run {
   }
 
  private:
-  static const LoopyBpOptions& checked(const LoopyBpOptions& options) {
-    local::check_tolerance(options.tolerance);
-    throw_if_cancelled(options.budget.stop);
-    const double damping = options.damping.value_or(0);
-    if (damping >= 0 && damping < 1) return options;
-    throw Error(fmt::format("the damping is {}, but must be at least 0 and below 1.", damping));
-  }
-
   Outcome propagate() {
     local::PropagationRule rule;
     if (variant_ == Variant::max_product) rule.semiring = Semiring::max_product;

@@ -66,9 +66,9 @@ HWY_INLINE Vec<T> gather_runs(const T* base, const std::int32_t* addresses,
 template <class T>
 HWY_INLINE Vec<T> load_streaming(const T* from) {
   constexpr std::uintptr_t distance = 4096;
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(from) + distance;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + distance));
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
   return load(from);
 }
 
