@@ -323,6 +323,8 @@ TEST_CASE("The samplers refuse bad options") {
   CHECK_THROWS_WITH(gibbs(graph, {.thinning = 0}), Says("thinning is 0"));
   CHECK_THROWS_WITH(gibbs(graph, {.tolerance = -1}), Says("tolerance is -1"));
   CHECK_THROWS_WITH(gibbs(graph, {.chains = 2, .sweeps = 3, .samples = 7}), Says("7 samples"));
+  CHECK_THROWS_WITH(gibbs(graph, {.budget = {.memory = 1 << 20}, .samples = 1'000'000}),
+                    Says("of memory"));
   CHECK_THROWS_WITH(annealed_importance(graph, {.runs = 0}), Says("runs is 0"));
   CHECK_THROWS_WITH(annealed_importance(graph, {.steps = 0}), Says("steps is 0"));
 }

@@ -39,8 +39,9 @@ class Planner {
       add_terms(k, end, factors_of[v]);
       const std::size_t size = std::size_t{node.rows} * node.states;
       entries += size;
-      plan_.cost += static_cast<double>(30 + 8 * std::size_t{node.rows} + 3 * size +
-                                        plan_.terms[k].size() * (3 + size / 2));
+      const std::size_t cost =
+          30 + 8 * std::size_t{node.rows} + 3 * size + plan_.terms[k].size() * (3 + size / 2);
+      plan_.cost += static_cast<double>(cost);
     }
     plan_.most_block_entries = std::max(plan_.most_block_entries, entries);
   }

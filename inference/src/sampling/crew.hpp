@@ -43,7 +43,6 @@ class Rounds {
   void finished(std::size_t length, double work);
   // The next length, for a variance that much smaller if possible; 0 if no longer round fits.
   [[nodiscard]] std::size_t next(double variance_ratio) const;
-  [[nodiscard]] double work_done() const { return work_done_; }
 
  private:
   const Deadline& deadline_;

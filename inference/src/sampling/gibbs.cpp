@@ -80,9 +80,13 @@ class Job {
                               options_.samples, num_chains_,
                               options_.sweeps.value_or(most_sweeps)));
     }
-    const auto each = static_cast<double>(graph_.num_variables() * sizeof(State) + 64);
-    require_memory(each * static_cast<double>(options_.samples + num_chains_),
-                   "the chains and samples");
+    const auto assignment =
+        static_cast<double>(graph_.num_variables() * sizeof(State) + sizeof(Assignment));
+    const double bytes = assignment * static_cast<double>(options_.samples) +
+                         (assignment + sizeof(Random)) * static_cast<double>(num_chains_);
+    if (bytes <= options_.budget.bytes()) return;
+    throw Error(fmt::format("the chains and samples would need {} of memory; the limit is {}.",
+                            format_bytes(bytes), format_bytes(options_.budget.bytes())));
   }
 
   // Of one sweep that counts, of every chain.
