@@ -272,9 +272,9 @@ TEST_CASE("Impossible constraints are an error for marginals, and -inf for log Z
 }
 
 TEST_CASE("A seed gives the same draws on any number of threads") {
-  const auto [size, chains] = GENERATE(table<std::size_t, std::size_t>({{5, 5}, {90, 1}}));
+  const auto [size, count] = GENERATE(table<std::size_t, std::size_t>({{5, 5}, {90, 1}}));
   const FactorGraph graph = mild_grid(size, 2);
-  const auto run = [&, chains = chains](std::size_t threads, std::uint64_t seed) {
+  const auto run = [&, chains = count](std::size_t threads, std::uint64_t seed) {
     return gibbs(graph, {.budget = {.threads = threads},
                          .chains = chains,
                          .sweeps = 20,
