@@ -30,6 +30,18 @@ void check_evidence(const FactorGraph& graph, const Evidence& evidence) {
   }
 }
 
+void check_query(const FactorGraph& graph, const std::vector<Variable>& query) {
+  std::vector<bool> seen(graph.num_variables());
+  for (const Variable v : query) {
+    if (v >= seen.size()) {
+      throw Error(fmt::format("the query names variable {}, but there are only {} variables.", v,
+                              seen.size()));
+    }
+    if (seen[v]) throw Error(fmt::format("the query names variable {} twice.", v));
+    seen[v] = true;
+  }
+}
+
 FactorGraph with_evidence(FactorGraph graph, const Evidence& evidence) {
   check_evidence(graph, evidence);
   for (const auto& [variable, state] : evidence.observations) {

@@ -26,9 +26,10 @@ void for_each_assignment(const FactorGraph& graph, const EnumerationOptions& opt
     throw Error(fmt::format("the graph has {:.3g} assignments; enumeration is limited to {:.3g}.",
                             count, options.max_assignments));
   }
+  const Deadline deadline(options.budget);
   Assignment assignment(graph.num_variables());
   for (bool more = true; more; more = advance(graph, assignment)) {
-    throw_if_cancelled(options.stop);
+    if (deadline.passed()) throw OutOfTime();
     const double log_score = graph.log_score(assignment);
     if (log_score != forbidden) visit(assignment, log_score);
   }
@@ -50,11 +51,13 @@ double enumerate_log_partition(const FactorGraph& graph, const EnumerationOption
 }
 
 MarginalsResult enumerate_marginals(const FactorGraph& graph, const EnumerationOptions& options) {
+  const Deadline deadline(options.budget);
   MarginalsResult result{.log_partition = enumerate_log_partition(graph, options)};
   if (result.log_partition == forbidden) throw Impossible();
   result.variables = variable_rows(graph);
   result.factors = factor_rows(graph);
-  for_each_assignment(graph, options, [&](const Assignment& assignment, double log_score) {
+  const EnumerationOptions rest{options.max_assignments, deadline.rest()};
+  for_each_assignment(graph, rest, [&](const Assignment& assignment, double log_score) {
     const double probability = std::exp(log_score - result.log_partition);
     for (Variable v = 0; v < graph.num_variables(); ++v) {
       result.variables[v][assignment[v]] += probability;

@@ -134,7 +134,7 @@ TEST_CASE("Enumeration keeps to its limit and can be cancelled") {
   CHECK_THROWS_WITH(enumerate_map(graph, {.max_assignments = 15}), Says("16 assignments"));
   std::stop_source source;
   source.request_stop();
-  CHECK_THROWS_AS(enumerate_marginals(graph, {.stop = source.get_token()}), Cancelled);
+  CHECK_THROWS_AS(enumerate_marginals(graph, {.budget = {.stop = source.get_token()}}), Cancelled);
 }
 
 }  // namespace sepset::test

@@ -3,6 +3,7 @@
 #include "options.hpp"
 
 #include "graph/commands.hpp"
+#include "graph/infer/describe.hpp"
 #include "graph/structure/describe.hpp"
 
 namespace sepset::cli {
@@ -23,6 +24,8 @@ void describe(CLI::App& command, GraphCommon& common) {
 }
 
 void add_graph_commands(CLI::App& app) {
+  add_command<Infer, GraphCommon>(app, "infer",
+                                  "Compute marginals, log Z, MAP or samples of a graph");
   add_command<Structure, GraphCommon>(
       app, "graph", "Report on a graph's structure, query it, draw it or generate one");
   add_command<Convert, GraphCommon>(app, "convert", "Write a graph file in another format");

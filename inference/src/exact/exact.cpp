@@ -7,18 +7,6 @@
 namespace sepset {
 namespace {
 
-void check_query(const FactorGraph& graph, const std::vector<Variable>& query) {
-  std::vector<bool> seen(graph.num_variables());
-  for (const Variable v : query) {
-    if (v >= seen.size()) {
-      throw Error(fmt::format("the query names variable {}, but there are only {} variables.", v,
-                              seen.size()));
-    }
-    if (seen[v]) throw Error(fmt::format("the query names variable {} twice.", v));
-    seen[v] = true;
-  }
-}
-
 CompiledGraph& restarted(CompiledGraph& compiled) {
   compiled.restart_clock();
   return compiled;

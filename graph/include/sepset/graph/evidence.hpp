@@ -24,6 +24,8 @@ struct Evidence {
 
 // Throws unless the evidence fits the graph.
 void check_evidence(const FactorGraph& graph, const Evidence& evidence);
+// Throws unless these are distinct variables of the graph.
+void check_query(const FactorGraph& graph, const std::vector<Variable>& query);
 
 // The graph with one more factor for each piece of evidence. Its log Z includes the evidence, and
 // its marginals are the posteriors.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <stop_token>
-
 #include "sepset/graph/factor_graph.hpp"
+#include "sepset/graph/support/budget.hpp"
 #include "sepset/inference/results.hpp"
 
 // Inference by visiting every assignment. It shares no arithmetic with any other engine, which
@@ -11,7 +10,7 @@ namespace sepset {
 
 struct EnumerationOptions {
   double max_assignments = 1e9;  // A larger graph is refused.
-  std::stop_token stop;
+  Budget budget;                 // It has one thread, and throws OutOfTime at the limit.
 };
 
 [[nodiscard]] double enumerate_log_partition(const FactorGraph& graph,
