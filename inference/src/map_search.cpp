@@ -14,7 +14,7 @@ namespace {
 
 using map::Searcher;
 
-constexpr double dual_share = 0.25;       // Of the time.
+constexpr double dual_share = 0.75;       // Of the time, while its bound is falling fast.
 constexpr double deepening_share = 0.2;   // Of the steps.
 constexpr double round_share = 1.0 / 16;  // Of the steps so far.
 
@@ -133,7 +133,7 @@ MapResult search_map(const FactorGraph& graph, const MapSearchOptions& options) 
   // Annealing is often the quicker way past zeros, so backtracking gets only a short try here.
   MapResult result =
       trws(open.graph(),
-           {.budget = deadline.rest(dual_share), .tolerance = 1e-3, .max_dead_ends = 1000});
+           {.budget = deadline.rest(dual_share), .tolerance = 5e-3, .max_dead_ends = 1000});
   result.iterations = 0;
   result.converged = result.guarantee == Guarantee::exact;
   report(options, result);

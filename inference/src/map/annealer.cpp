@@ -13,6 +13,7 @@ namespace {
 constexpr Variable no_variable = ~Variable{0};
 constexpr std::size_t noise_offsets = 1 << 12;
 constexpr std::size_t variables_per_offset = 32;
+constexpr std::size_t lookahead = 64;    // Changes are too irregular for the processor to foresee.
 constexpr std::size_t most_climbs = 20;  // Rounding could keep a climb going for ever.
 constexpr double penalty_in_spreads = 5;
 constexpr double final_temperature = 0.15;  // As a share of the first.
@@ -137,7 +138,13 @@ void Annealer::change(Assignment& assignment, Variable v, State state) {
   for (const Couplings::Bond& bond : couplings_.bonds[v]) {
     fields_.values()[bond.other_field + 1] += sign * bond.coupling;
   }
-  std::size_t steps = steps_per_change + couplings_.bonds[v].size();
+  steps_ += static_cast<double>(steps_per_change + couplings_.bonds[v].size());
+  // Looking up empty rows would cost a large graph two cache misses.
+  if (couplings_.pairs.values().empty() && couplings_.others.values().empty()) {
+    assignment[v] = state;
+    return;
+  }
+  std::size_t steps = 0;
   for (const Couplings::Pair& pair : couplings_.pairs[v]) {
     const double* const before = pair.table + std::size_t{assignment[v]} * pair.own_stride;
     const double* const after = pair.table + std::size_t{state} * pair.own_stride;
@@ -161,6 +168,8 @@ std::size_t Annealer::sweep(Assignment& assignment, double temperature) {
   std::size_t offset = 0;
   for (Variable v = 0; v < assignment.size(); ++v) {
     if (v % variables_per_offset == 0) offset = random_.below(noise_offsets);
+    if (v + lookahead < assignment.size())
+      __builtin_prefetch(couplings_.bonds[v + lookahead].data());
     const std::span<const double> field = fields_[v];
     const double* const noise = table + offset;
     offset = (offset + field.size()) % noise_offsets;

@@ -149,11 +149,11 @@ void Searcher::enter(Assignment candidate, Assignment& best) {
     polish(candidate);
   }
   (winner == winners_.end() ? winners_.emplace_back() : *winner) = candidate;
-  fuse(best, std::move(candidate));
+  fuse(best, candidate);
 }
 
 // The result is no worse than either.
-void Searcher::fuse(Assignment& assignment, Assignment rival) {
+void Searcher::fuse(Assignment& assignment, const Assignment& rival) {
   landscape_.recombine(assignment, rival);
   pass(assignment, {.bits = usual_bits_, .rival = &rival});
 }

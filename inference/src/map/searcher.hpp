@@ -41,7 +41,7 @@ class Searcher {
   [[nodiscard]] std::optional<Assignment> relaxed(double noise);
   [[nodiscard]] Assignment random_assignment();
   void enter(Assignment candidate, Assignment& best);
-  void fuse(Assignment& assignment, Assignment rival);
+  void fuse(Assignment& assignment, const Assignment& rival);
   void polish(Assignment& assignment);
   void expand(Assignment& assignment);
   void pass(Assignment& assignment, const Move& move);
