@@ -42,11 +42,13 @@ bool split_off(std::vector<double>& table, std::size_t stride, std::span<double>
   const std::size_t period = stride * unary.size();
   const auto pivot = static_cast<std::size_t>(
       std::ranges::find_if(table, [](double x) { return x != forbidden; }) - table.begin());
-  if (pivot % period >= stride) return false;
+  // Huge entries, such as stand-ins for -inf, would swallow the digits of the others.
+  constexpr double largest = 1000;
+  if (pivot % period >= stride || std::abs(table[pivot]) > largest) return false;
   const auto own = [&](std::size_t state) { return table[pivot + state * stride] - table[pivot]; };
   for (std::size_t state = 1; state < unary.size(); ++state) {
     const double gap = own(state);
-    if (gap == forbidden) return false;
+    if (std::abs(gap) > largest) return false;
     for (std::size_t outer = 0; outer < table.size(); outer += period) {
       for (std::size_t k = outer; k < outer + stride; ++k) {
         const double entry = table[k + state * stride];

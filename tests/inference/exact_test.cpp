@@ -127,6 +127,23 @@ TEST_CASE("A state that underflows from both sides is not lost", "[exact]") {
   CHECK(exact_samples(graph, 1)[0] == Assignment(37, 1));
 }
 
+TEST_CASE("Huge negative numbers in place of zeros give the same answers", "[exact]") {
+  const auto seed = GENERATE(range(120U, 150U));
+  CAPTURE(seed);
+  const FactorGraph graph = random_tangle(seed, {.factors = 16, .zeros = 0.25}).graph;
+  FactorGraph finite;
+  for (Variable v = 0; v < graph.num_variables(); ++v) finite.add_variable(graph.num_states(v));
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    std::vector<double> entries(table.begin(), table.end());
+    std::ranges::replace(entries, forbidden, -1e30);
+    finite.add_factor(std::vector(scope.begin(), scope.end()), entries);
+  }
+  CHECK_THAT(exact_map(finite).log_score, WithinAbs(exact_map(graph).log_score, 1e-9));
+  CHECK(max_abs_difference(exact_marginals(finite).variables, exact_marginals(graph).variables) <
+        1e-9);
+}
+
 TEST_CASE("A compiled tree answers new evidence and new potentials", "[exact]") {
   const auto seed = GENERATE(range(0U, 20U));
   CAPTURE(seed);
@@ -181,6 +198,19 @@ TEST_CASE("Exact samples follow the factors' marginals", "[exact]") {
   for (std::size_t k = 0; k < counts.values().size(); ++k) {
     const double mean = count * expected.values()[k];
     REQUIRE(std::abs(counts.values()[k] - mean) <= (mean == 0 ? 0 : 3 + 5 * std::sqrt(mean)));
+  }
+}
+
+TEST_CASE("An empty query can be asked twice, and every variable can be observed", "[exact]") {
+  const FactorGraph graph = torus(3, 3);
+  Evidence all;
+  for (Variable v = 0; v < 9; ++v) all.observations.push_back({v, 1});
+  const double log_weight = graph.log_score(Assignment(9, 1));
+  JunctionTree tree(graph);
+  for (int time = 0; time < 2; ++time) {
+    CHECK(marginal_map(graph, {}).assignment.empty());
+    CHECK_THAT(tree.log_partition(all), WithinAbs(log_weight, 1e-12));
+    CHECK_THAT(exact_log_partition(graph, {.evidence = all}), WithinAbs(log_weight, 1e-12));
   }
 }
 

@@ -65,4 +65,27 @@ TEST_CASE("More memory gives a better join graph, on any number of threads", "[j
   CHECK_THROWS_WITH(solve(100, 1), Says("of memory"));
 }
 
+TEST_CASE("Importance sampling lands within its stated errors", "[join]") {
+  const auto seed = GENERATE(range(0U, 10U));
+  CAPTURE(seed);
+  const auto [graph, evidence] =
+      random_tangle(seed, {.variables = 20, .factors = 50, .zeros = 0.03});
+  const MarginalsResult expected = exact_marginals(graph, {.evidence = evidence});
+  const ImportanceResult result = importance_sampling(graph, {.evidence = evidence,
+                                                              .budget = {.threads = 1 + seed % 3},
+                                                              .max_table = 27,
+                                                              .samples = 10'000,
+                                                              .seed = seed});
+  REQUIRE(result.converged);
+  CHECK(result.upper_bound >= expected.log_partition - 1e-9);
+  CHECK_THAT(result.log_partition,
+             WithinAbs(expected.log_partition, 1e-9 + 4 * result.log_partition_error));
+  for (std::size_t k = 0; k < expected.variables.values().size(); ++k) {
+    const double error = result.standard_errors.values()[k];
+    REQUIRE(error < 0.03);
+    REQUIRE_THAT(result.variables.values()[k],
+                 WithinAbs(expected.variables.values()[k], 1e-3 + 4.5 * error));
+  }
+}
+
 }  // namespace sepset::test

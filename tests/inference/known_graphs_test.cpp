@@ -5,6 +5,7 @@
 #include "sepset/graph/evidence.hpp"
 #include "sepset/inference/chain_bp.hpp"
 #include "sepset/inference/enumeration.hpp"
+#include "sepset/inference/exact.hpp"
 #include "sepset/inference/loopy_bp.hpp"
 #include "sepset/inference/mean_field.hpp"
 #include "support/catch.hpp"
@@ -46,10 +47,17 @@ struct LoopyBp {
   static auto map(const FactorGraph& graph) { return max_product_bp(graph); }
 };
 
+struct Exact {
+  static auto marginals(const FactorGraph& graph) {
+    return exact_marginals(graph, {.factor_marginals = true});
+  }
+  static auto map(const FactorGraph& graph) { return exact_map(graph); }
+};
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("Unconnected variables, and one with no factor", "", Enumeration, ChainBp,
-                   LoopyBp) {
+                   LoopyBp, Exact) {
   FactorGraph graph = binary_graph(2, {{{0}, {1, 3}}, {{1}, {2, 2}}});
   graph.add_variable(3);
   const MarginalsResult result = TestType::marginals(graph);
@@ -59,7 +67,8 @@ TEMPLATE_TEST_CASE("Unconnected variables, and one with no factor", "", Enumerat
   CHECK(max_abs_difference(result.variables[2], std::vector(3, 1.0 / 3)) < 1e-12);
 }
 
-TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, ChainBp, LoopyBp) {
+TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, ChainBp, LoopyBp,
+                   Exact) {
   const FactorGraph graph =
       with_evidence(binary_graph(2, {{{0, 1}, {1, 0, 0, 1}}}), {.observations = {{0, 0}, {1, 1}}});
   CHECK(enumerate_log_partition(graph) == forbidden);
@@ -68,20 +77,21 @@ TEMPLATE_TEST_CASE("Impossible evidence is an error, not NaN", "", Enumeration, 
 }
 
 TEMPLATE_TEST_CASE("Zeros leave one assignment with all the mass", "", Enumeration, ChainBp,
-                   LoopyBp) {
+                   LoopyBp, Exact) {
   const FactorGraph graph = binary_graph(2, {{{0}, {1, 0}}, {{0, 1}, {0, 1, 1, 0}}});
   CHECK(max_abs_difference(TestType::marginals(graph).factors[1], {0, 1, 0, 0}) == 0);
   CHECK(TestType::map(graph).assignment == Assignment{0, 1});
 }
 
-TEMPLATE_TEST_CASE("Ties never yield an impossible assignment", "", Enumeration, ChainBp, LoopyBp) {
+TEMPLATE_TEST_CASE("Ties never yield an impossible assignment", "", Enumeration, ChainBp, LoopyBp,
+                   Exact) {
   const MapResult best = TestType::map(binary_graph(2, {{{0, 1}, {0, 1, 1, 0}}}));
   CHECK(best.assignment[0] != best.assignment[1]);
   CHECK(best.log_score == 0);
 }
 
 TEMPLATE_TEST_CASE("Evidence gives posteriors and is part of log Z", "", Enumeration, ChainBp,
-                   LoopyBp) {
+                   LoopyBp, Exact) {
   const FactorGraph graph = binary_graph(2, {{{0, 1}, {1, 2, 3, 4}}});
   const auto given = [&](const Evidence& evidence) {
     return TestType::marginals(with_evidence(graph, evidence));
@@ -99,6 +109,8 @@ TEST_CASE("A triangle and a star are enumerated, and are not chains") {
       binary_graph(4, {{{0, 1}, {1, 2, 3, 4}}, {{0, 2}, {2, 1, 1, 1}}, {{0, 3}, {1, 1, 1, 5}}});
   CHECK_THAT(enumerate_log_partition(triangle), is_log_of(28));
   CHECK_THAT(enumerate_log_partition(star), is_log_of(102));
+  CHECK_THAT(exact_log_partition(triangle), is_log_of(28));
+  CHECK_THAT(exact_marginals(star).log_partition, is_log_of(102));
   CHECK_THROWS_WITH(chain_bp(triangle), Says("not a chain"));
   CHECK_THROWS_WITH(viterbi(star), Says("not a chain"));
 }
@@ -108,6 +120,7 @@ TEST_CASE("2,000 tiny factors do not underflow, and are too many to enumerate") 
   for (Variable v = 0; v < factors.size(); ++v) factors[v] = {{v}, {0.001, 0.001}};
   const FactorGraph graph = binary_graph(factors.size(), factors);
   CHECK_THAT(chain_bp(graph).log_partition, WithinAbs(-12429.216, 1e-3));
+  CHECK_THAT(exact_log_partition(graph), WithinAbs(-12429.216, 1e-3));
   CHECK_THAT(loopy_bp(graph).log_partition, WithinAbs(-12429.216, 1e-3));
   CHECK_THAT(mean_field(graph).log_partition, WithinAbs(-12429.216, 1e-3));
   CHECK_THROWS_WITH(enumerate_log_partition(graph), Says("limited to"));

@@ -27,7 +27,7 @@ class ObjectWriter {
 
  private:
   void add_key(std::string_view key) {
-    text_ += text_.empty() ? "{" : ",\n ";
+    text_ += text_.empty() ? "{" : ", ";
     put(key);
     text_ += ": ";
   }

@@ -138,7 +138,7 @@ void run(const Infer& request, const GraphCommon& common) {
     for (const std::string& note : result.notes) say("note: " + note);
     if (!result.converged)
       say(fmt::format("warning: {} has not converged.", name_of(result.method)));
-    if (k > 0) text += common.json ? ",\n" : "\n";
+    if (k > 0) text += common.json ? ", " : "\n";
     text += common.json ? as_json(answer) : request.uai ? as_uai(answer) : as_text(answer);
   }
   if (common.json)

@@ -1,0 +1,38 @@
+"""Times pyAgrum on all marginals of one model: pyagrum_child.py MODEL [VARIABLE STATE]..."""
+
+import json
+import os
+import resource
+import statistics
+import sys
+import time
+
+import pyagrum as gum
+
+MEMORY = 8 << 30
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    gum.setNumberOfThreads(1)
+    path, *words = sys.argv[1:]
+    is_network = path.endswith(".bif")
+    model = gum.loadBN(path) if is_network else gum.loadMRF(path)
+    engine = gum.LazyPropagation if is_network else gum.ShaferShenoyMRFInference
+    evidence = {int(v): int(state) for v, state in zip(words[::2], words[1::2], strict=True)}
+
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 1:
+        start = time.perf_counter()
+        inference = engine(model)
+        inference.setEvidence(evidence)
+        inference.makeInference()
+        posteriors = [inference.posterior(v) for v in range(model.size())]
+        times.append(time.perf_counter() - start)
+    marginals = [posterior.tolist() for posterior in posteriors]
+    print(json.dumps({"seconds": statistics.median(times), "marginals": marginals}))
+
+
+if __name__ == "__main__":
+    main()
