@@ -152,9 +152,9 @@ def test_a_wide_grid_is_refused_exactly_and_answered_automatically(infer, sepset
 
 @pytest.mark.parametrize("task", ["logz", "map", "mmap --query 0,5,77"])
 def test_auto_comes_near_the_exact_answer_without_the_memory(infer, sepset, task):
-    sepset("graph --generate torus --size 9 --coupling 0.5 -o torus.uai")
+    sepset("graph --generate torus --size 12 --coupling 0.5 -o torus.uai")
     exact = infer(f"torus.uai --task {task}")
-    rough = infer(f"torus.uai --task {task} --memory 4K --time-limit 4")
+    rough = infer(f"torus.uai --task {task} --memory 100K --time-limit 4")
     assert rough["method"] != exact["method"] == "exact"
     key = "log_z" if task == "logz" else "log_score"
     assert rough[key] == approx(exact[key], abs=0.5)
