@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "local/open_graph.hpp"
 #include "sepset/graph/domains.hpp"
 #include "tables/axes.hpp"
 
@@ -17,19 +18,10 @@ struct Remnant {
   void find(const Reduction& reduction, const FactorGraph& original, Scope full_scope) {
     scope.clear();
     entries.assign(1, 0);
-    std::size_t stride = 1;
-    for (auto v = full_scope.rbegin(); v != full_scope.rend(); ++v) {
-      const auto open = reduction.open_states[*v];
-      const std::size_t filled = entries.size();
-      entries.resize(filled * open.size());
-      for (std::size_t i = open.size(); i-- > 0;) {
-        const std::size_t shift = open[i] * stride;
-        for (std::size_t k = 0; k < filled; ++k) entries[i * filled + k] = entries[k] + shift;
-      }
-      stride *= original.num_states(*v);
-      if (open.size() > 1) scope.push_back(reduction.images[*v]);
+    for (const Variable v : full_scope) {
+      local::extend_entries(entries, original.num_states(v), reduction.open_states[v]);
+      if (reduction.images[v] != none) scope.push_back(reduction.images[v]);
     }
-    std::ranges::reverse(scope);
   }
 
   std::vector<Variable> scope;

@@ -152,12 +152,23 @@ def test_a_wide_grid_is_refused_exactly_and_answered_automatically(infer, sepset
 
 @pytest.mark.parametrize("task", ["logz", "map", "mmap --query 0,5,77"])
 def test_auto_comes_near_the_exact_answer_without_the_memory(infer, sepset, task):
-    sepset("graph --generate torus --size 12 --coupling 0.5 -o torus.uai")
+    sepset("graph --generate torus --size 14 --coupling 0.3 -o torus.uai")
     exact = infer(f"torus.uai --task {task}")
-    rough = infer(f"torus.uai --task {task} --memory 100K --time-limit 4")
+    rough = infer(f"torus.uai --task {task} --memory 80K --time-limit 1")
     assert rough["method"] != exact["method"] == "exact"
     key = "log_z" if task == "logz" else "log_score"
     assert rough[key] == approx(exact[key], abs=0.5)
+
+
+def test_auto_answers_however_short_the_time(infer, sepset):
+    sepset("graph --generate torus --size 30 -o torus.uai")
+    assert infer("torus.uai --time-limit 0")["iterations"] > 0
+    assert len(infer("torus.uai --time-limit 0 --task sample")["samples"]) == 1
+
+
+def test_auto_keeps_its_estimate_when_no_sampler_fits(infer, sepset):
+    sepset("graph --generate torus --size 20 -o torus.uai")
+    assert len(infer("torus.uai --memory 100K --time-limit 2")["marginals"]) == 400
 
 
 def test_interrupting_leaves_no_output(sepset):

@@ -319,7 +319,7 @@ TEST_CASE("The local engines honour the budget") {
   const FactorGraph graph = grid(4, 2);
   const double truth = enumerate_log_partition(graph);
   const Budget no_time{.seconds = 0};
-  CHECK_FALSE(loopy_bp(graph, {.budget = no_time}).converged);
+  CHECK(loopy_bp(graph, {.budget = no_time, .tolerance = 0}).iterations == 10);
   CHECK(tree_reweighted_bp(graph, {.budget = no_time}).log_partition > truth);
   CHECK(mean_field(graph, {.budget = no_time}).log_partition < truth);
   CHECK_THROWS_WITH(loopy_bp(graph, {.budget = {.memory = 100}}), Says("the limit is 100 bytes"));

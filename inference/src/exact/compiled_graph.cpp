@@ -157,9 +157,9 @@ MapResult CompiledGraph::map(const Evidence& evidence) {
 std::vector<Assignment> CompiledGraph::samples(std::size_t count, std::uint64_t seed,
                                                const Evidence& evidence) {
   if (enter(evidence) == forbidden) throw Impossible();
-  require_memory(2.0 * sizeof(State) * static_cast<double>(count) *
-                     static_cast<double>(graph_->num_variables() + 8),
-                 "the samples");
+  require_memory(
+      sizeof(State) * static_cast<double>(count) * static_cast<double>(graph_->num_variables() + 8),
+      "the samples");
   Ragged<State> cases;
   std::vector<double> log_sums;  // Of each case and those before it.
   without_underflow([&] {
@@ -175,6 +175,21 @@ std::vector<Assignment> CompiledGraph::samples(std::size_t count, std::uint64_t 
   });
 
   Random random(seed);
+  const std::size_t batch = 1024 + (std::size_t{1} << 24) / (graph_->num_variables() + 8);
+  std::vector<Assignment> samples;
+  try {
+    while (samples.size() < count) {
+      const std::size_t size = std::min(batch, count - samples.size());
+      std::ranges::move(draw(size, cases, log_sums, random), std::back_inserter(samples));
+    }
+  } catch (const OutOfTime&) {
+    if (samples.empty()) throw;
+  }
+  return samples;
+}
+
+std::vector<Assignment> CompiledGraph::draw(std::size_t count, const Ragged<State>& cases,
+                                            std::span<const double> log_sums, Random& random) {
   std::map<std::size_t, std::vector<std::size_t>> draws_by_case;
   for (std::size_t i = 0; i < count; ++i) {
     const double level = log_sums.back() + std::log1p(-random.uniform());

@@ -24,6 +24,8 @@ class CompiledGraph {
   double enter(const Evidence& evidence);
   double sum_cases();
   void without_underflow(const std::function<double()>& sum);
+  std::vector<Assignment> draw(std::size_t count, const Ragged<State>& cases,
+                               std::span<const double> log_sums, Random& random);
   double decode_case(const Assignment& states, Decoder& decoder);
 
   const FactorGraph* graph_ = nullptr;

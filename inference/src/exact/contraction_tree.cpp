@@ -161,7 +161,8 @@ ContractionTree lay_out(const FactorGraph& graph, const ContractionTree& tree, S
           [&](Scope s) { return joint_states(graph, s); });
       std::size_t tile = 1;
       for (auto v = child.rbegin(); v != child.rend() && lifetimes[*v] >= k; ++v) {
-        if ((tile *= graph.num_states(*v)) >= shortest_tile) break;
+        tile *= graph.num_states(*v);
+        if (tile >= shortest_tile) break;
       }
       for (const Variable v : tile >= shortest_tile ? child : Scope()) {
         const auto place = std::ranges::find(scope, v);

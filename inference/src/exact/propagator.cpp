@@ -143,7 +143,7 @@ double Propagator::run(Pass pass, Decoder* decoder, const Deadline& deadline) {
                            tables_[node.left], tables_[node.right], deadline);
       if (tables_[k].peak == zero) return forbidden;
       if (k == tree.root() && pass == Pass::distribute) rescale_beliefs(log_value(tables_[k]));
-    } else if (kind == Pass::decode) {
+    } else if (decoder != nullptr) {
       if (deadline.passed()) throw OutOfTime();
       decoder->extend(semiring_, tables_[k].scope, tables_[node.left], tables_[node.right]);
     } else if (!node.is_leaf() || node.factor != ContractionTree::none) {

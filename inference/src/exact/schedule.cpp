@@ -1,6 +1,7 @@
 #include "exact/schedule.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "tables/contraction.hpp"
 
@@ -20,7 +21,8 @@ class Shelf {
       return std::exchange(top_, top_ + size);
     }
     const std::size_t offset = std::exchange(best->offset, best->offset + size);
-    if ((best->size -= size) == 0) gaps_.erase(best);
+    best->size -= size;
+    if (best->size == 0) gaps_.erase(best);
     return offset;
   }
 
@@ -137,11 +139,11 @@ class Scheduler {
   // A small table with about half of the part's volume below it, or none if the part is small.
   std::uint32_t choose_checkpoint(std::span<const std::uint32_t> part) {
     double total = 0;
-    for (auto k = part.rbegin(); k != part.rend(); ++k) {
-      const ContractionTree::Node& node = tree_->nodes[*k];
+    for (const std::uint32_t k : std::views::reverse(part)) {
+      const ContractionTree::Node& node = tree_->nodes[k];
       const double kept = node.always_sums ? 0 : kept_volume(node.left) + kept_volume(node.right);
-      states_[*k].volume = costs_->entries[*k] + kept;
-      if (!node.always_sums) total += costs_->entries[*k];
+      states_[k].volume = costs_->entries[k] + kept;
+      if (!node.always_sums) total += costs_->entries[k];
     }
     if (total <= segment_) return ContractionTree::none;
     return std::ranges::min(part, {}, [&](std::uint32_t k) {

@@ -4,7 +4,6 @@
 
 #include "infer/methods.hpp"
 #include "local/forests.hpp"
-#include "sepset/inference/exact.hpp"
 
 namespace sepset {
 namespace {
@@ -35,11 +34,13 @@ class Chooser {
   InferResult run() {
     const Task task = options_.task;
     const bool suits_tree = task != Task::marginal_map && task != Task::sample;
-    if (suits_tree && !local::find_cycle(*graph_)) return attempt(Method::tree, 1);
+    if (suits_tree && !local::find_cycle(*graph_)) {
+      if (auto result = try_method(Method::tree, 1)) return std::move(*result);
+    }
     std::string reason;
     try {
       return try_exact();
-    } catch (const TooLarge& refusal) {
+    } catch (const OverBudget& refusal) {
       reason = refusal.what();
     } catch (const OutOfTime&) {
       reason = "exact inference did not finish within the time limit.";
@@ -54,13 +55,14 @@ class Chooser {
   }
 
  private:
-  // On a large graph the attempt to plan would take much of a short limit. Some time is always kept
-  // back, in case the forecast was too low.
+  // Some time is kept back in case the forecast was too low, but a moment is always allowed.
   InferResult try_exact() {
-    constexpr double seconds_per_factor = 5e-6;
-    if (seconds_per_factor * factors() > options_.budget.seconds) throw OutOfTime();
+    constexpr double seconds_per_factor = 2e-6;
     InferOptions options = options_;
-    options.budget = deadline_.rest(0.9);
+    options.budget.seconds = std::max(0.9 * deadline_.seconds_left(), 0.05);
+    if (seconds_per_factor * factors() > options.budget.seconds) {
+      throw OverBudget("the time limit is too short to plan exact inference on so large a graph.");
+    }
     return run_exact(*graph_, options, patience);
   }
 
@@ -78,6 +80,7 @@ class Chooser {
     if (estimate->method == Method::join_graph && !options_.factor_marginals) {
       sampled = try_method(Method::importance, 0.6);
     }
+    if (sampled && sampled->guarantee == Guarantee::exact) return std::move(*sampled);
     if (sampled) estimate->upper_bound = sampled->upper_bound;
     if (!sampled || !sampled->converged) {
       sampled = try_method(options_.task == Task::marginals ? Method::gibbs : Method::ais, 0.9);
@@ -108,8 +111,8 @@ class Chooser {
   // Nothing if the budget is too small for that method.
   std::optional<InferResult> try_method(Method method, double share) {
     try {
-      if (!deadline_.passed()) return attempt(method, share);
-    } catch (const TooLarge&) {
+      if (method == Method::tree || !deadline_.passed()) return attempt(method, share);
+    } catch (const OverBudget&) {
       return std::nullopt;
     } catch (const OutOfTime&) {
       return std::nullopt;

@@ -88,6 +88,10 @@ InferResult infer(const FactorGraph& graph, const InferOptions& options) {
   check_options(chosen);
   try {
     InferResult result = run_method(graph, chosen);
+    if (options.task == Task::sample && result.samples.size() < options.samples) {
+      result.notes.push_back(
+          fmt::format("there was time for only {} samples.", result.samples.size()));
+    }
     if (options.task != Task::marginals) result.variables = result.standard_errors = {};
     return result;
   } catch (const Impossible&) {

@@ -111,10 +111,6 @@ InferResult run_gibbs(const FactorGraph& graph, const InferOptions& options) {
   add_detail(result, "r_hat", found.r_hat);
   add_detail(result, "effective_samples", found.effective_samples);
   if (found.has_zeros) result.notes.emplace_back("the graph has zeros, so the chains may not mix.");
-  if (result.samples.size() < settings.samples) {
-    result.notes.push_back(
-        fmt::format("there was time for only {} samples.", result.samples.size()));
-  }
   return result;
 }
 

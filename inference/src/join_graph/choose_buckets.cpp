@@ -7,8 +7,6 @@
 
 #include "join_graph/cluster_messages.hpp"
 #include "sepset/graph/structure/elimination.hpp"
-#include "sepset/inference/exact.hpp"
-
 namespace sepset {
 namespace {
 
@@ -20,13 +18,11 @@ constexpr std::size_t most_orders = 12;
 MiniBuckets fill_budget(const FactorGraph& graph, const EliminationOrder& order,
                         const JoinGraphOptions& options, const Deadline& deadline) {
   MiniBuckets best(graph, order.variables, static_cast<double>(options.max_table));
-  const ExactCost least{.width = order.width, .bytes = ClusterMessages::bytes_for(graph, best)};
-  if (least.bytes > options.budget.bytes()) {
-    throw TooLarge(
-        fmt::format(
-            "a join graph with tables of {:.0f} entries needs {} of memory, and the budget is {}.",
-            best.largest_cluster, format_bytes(least.bytes), format_bytes(options.budget.bytes())),
-        least);
+  const double least = ClusterMessages::bytes_for(graph, best);
+  if (least > options.budget.bytes()) {
+    throw OverBudget(fmt::format(
+        "a join graph with tables of {:.0f} entries needs {} of memory, and the budget is {}.",
+        best.largest_cluster, format_bytes(least), format_bytes(options.budget.bytes())));
   }
   const double bytes =
       std::min(options.budget.bytes(), options.budget.memory > 0 ? unlimited : default_memory);

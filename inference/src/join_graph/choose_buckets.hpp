@@ -6,8 +6,8 @@
 
 namespace sepset {
 
-// Mini-buckets for a reduced graph, with the largest tables that the budget allows. Throws TooLarge
-// if it does not allow the smallest.
+// Mini-buckets for a reduced graph, with the largest tables that the budget allows. Throws
+// OverBudget if it does not allow the smallest.
 [[nodiscard]] MiniBuckets choose_buckets(const FactorGraph& graph, const JoinGraphOptions& options,
                                          const Deadline& deadline, const ThreadPool& pool);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "sepset/graph/support/random.hpp"
 
@@ -84,11 +85,11 @@ class Sampler {
     std::array<std::uint32_t, batch> offsets{};
     std::uint32_t stride = 1;
     std::size_t own_stride = 0;
-    for (auto u = table.scope.rbegin(); u != table.scope.rend(); ++u) {
-      const State* const states = &states_[*u * batch];
-      if (*u == v) own_stride = stride;
-      for (std::size_t i = 0; i < batch && *u != v; ++i) offsets[i] += states[i] * stride;
-      stride *= static_cast<std::uint32_t>(graph_->num_states(*u));
+    for (const Variable u : std::views::reverse(table.scope)) {
+      const State* const states = &states_[u * batch];
+      if (u == v) own_stride = stride;
+      for (std::size_t i = 0; i < batch && u != v; ++i) offsets[i] += states[i] * stride;
+      stride *= static_cast<std::uint32_t>(graph_->num_states(u));
     }
     for (std::size_t x = 0; x < graph_->num_states(v); ++x) {
       const double* const row = table.data + x * own_stride;
@@ -119,7 +120,7 @@ class Sampler {
     for (State x = 0; x < rows; ++x) {
       for (std::size_t i = 0; i < batch; ++i) {
         const double chance = chances_[x * batch + i];
-        states[i] = (remaining[i] >= 0) & (chance > 0) ? x : states[i];
+        states[i] = remaining[i] >= 0 && chance > 0 ? x : states[i];
         remaining[i] -= chance;
       }
     }

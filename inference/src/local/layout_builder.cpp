@@ -10,6 +10,7 @@
 #include "local/layout.hpp"
 #include "sepset/graph/incidence.hpp"
 #include "sepset/graph/support/error.hpp"
+#include "sepset/inference/results.hpp"
 
 namespace sepset::local {
 namespace {
@@ -230,8 +231,9 @@ class Layout::Builder {
     const auto bytes =
         static_cast<double>((sizes.tables + sizes.messages + sizes.rows) * options_.number_bytes);
     if (const auto allowed = static_cast<double>(options_.memory); allowed > 0 && bytes > allowed) {
-      throw Error(fmt::format("the tables and messages would need {} of memory; the limit is {}.",
-                              format_bytes(bytes), format_bytes(allowed)));
+      throw OverBudget(
+          fmt::format("the tables and messages would need {} of memory; the limit is {}.",
+                      format_bytes(bytes), format_bytes(allowed)));
     }
     require_memory(bytes, "the tables and messages");
   }

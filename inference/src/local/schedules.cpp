@@ -142,7 +142,10 @@ Convergence iterate(Propagation<T>& propagation, const Layout& layout,
   Steering<T> steering(propagation.semiring() == Semiring::sum_product &&
                        may_accelerate<T>(layout, options));
   Convergence state;
-  while (!state.converged && state.iterations < options.max_iterations && !deadline.passed()) {
+  // The first few cost less than the set-up did, and without them the answer means nothing.
+  constexpr std::size_t fewest = 10;
+  while (!state.converged && state.iterations < options.max_iterations &&
+         (!deadline.passed() || state.iterations < fewest)) {
     const double damping =
         options.damping ? *options.damping : steering.steer(state, propagation.numbers());
     propagation.set_damping(damping);

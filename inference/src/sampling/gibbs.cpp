@@ -85,8 +85,8 @@ class Job {
     const double bytes = assignment * static_cast<double>(options_.samples) +
                          (assignment + sizeof(Random)) * static_cast<double>(num_chains_);
     if (bytes <= options_.budget.bytes()) return;
-    throw Error(fmt::format("the chains and samples would need {} of memory; the limit is {}.",
-                            format_bytes(bytes), format_bytes(options_.budget.bytes())));
+    throw OverBudget(fmt::format("the chains and samples would need {} of memory; the limit is {}.",
+                                 format_bytes(bytes), format_bytes(options_.budget.bytes())));
   }
 
   // Of one sweep that counts, of every chain.
@@ -102,8 +102,13 @@ class Job {
     chains.burn_in(*crew, options_.burn_in.value_or(sweeps * options_.thinning / 4),
                    Deadline(deadline_.rest(0.25)));
     Rounds rounds(deadline_, 1000 * work());
+    std::vector<Assignment> earlier = chains.states();
     while (true) {
       GibbsResult result = run_round(chains, *crew, sweeps);
+      // A round that the time limit cut short is made up from the one before, or from the burn-in.
+      for (; result.samples.size() < options_.samples && !earlier.empty(); earlier.pop_back()) {
+        result.samples.push_back(std::move(earlier.back()));
+      }
       const double excess = shortfall(result);
       if (options_.sweeps || (result.converged && excess <= 1)) return result;
       rounds.finished(result.iterations, work());
@@ -111,6 +116,7 @@ class Job {
                                deadline_.seconds_left() > deadline_.seconds_used();
       sweeps = rounds.next(result.converged ? excess : std::max(excess, 4.0));
       if (sweeps < first) return result;
+      earlier = std::move(result.samples);
       if (mixes_badly && try_trees()) {
         crew = std::make_unique<Crew>(*sampler_, pool_, num_chains_);
         sweeps = 2 * first;

@@ -85,9 +85,10 @@ void solve(const Infer& request, InferOptions options, Answer& answer) {
       options.method = Method::exact;
     }
     answer.result = infer(graph, options);
-  } catch (const TooLarge& refusal) {
+  } catch (const OverBudget& refusal) {
+    const bool has_choice = !request.joint && options.method != Method::automatic;
     throw Error(fmt::format("{} Raise --memory or --time-limit{}.", refusal.what(),
-                            request.joint ? "" : ", or use --method auto"));
+                            has_choice ? ", or use --method auto" : ""));
   }
   answer.seconds = deadline.seconds_used();
 }
@@ -141,8 +142,8 @@ void run(const Infer& request, const GraphCommon& common) {
     if (k > 0) text += common.json ? ", " : "\n";
     text += common.json ? as_json(answer) : request.uai ? as_uai(answer) : as_text(answer);
   }
-  if (common.json)
-    text = sets.size() > 1 ? "{\"results\": [" + text + "]}\n" : std::move(text) + "\n";
+  if (common.json && sets.size() > 1) text = fmt::format("{{\"results\": [{}]}}", text);
+  if (common.json) text += '\n';
   output.write(text);
   output.commit();
 }

@@ -35,10 +35,11 @@ struct ExactOptions {
   std::function<void(const ExactCost&)> on_plan;  // Called before the plan is carried out.
 };
 
-// Thrown, before anything large is allocated, if no plan fits the budget.
-class TooLarge : public Error {
+// No plan fits the budget.
+class TooLarge : public OverBudget {
  public:
-  TooLarge(const std::string& message, const ExactCost& needed) : Error(message), cost(needed) {}
+  TooLarge(const std::string& message, const ExactCost& needed)
+      : OverBudget(message), cost(needed) {}
   ExactCost cost;
 };
 
@@ -75,6 +76,7 @@ class JunctionTree {
 [[nodiscard]] MarginalsResult exact_marginals(const FactorGraph& graph,
                                               const ExactOptions& options = {});
 [[nodiscard]] MapResult exact_map(const FactorGraph& graph, const ExactOptions& options = {});
+// Fewer than `count` if the time runs out.
 [[nodiscard]] std::vector<Assignment> exact_samples(const FactorGraph& graph, std::size_t count,
                                                     const ExactOptions& options = {});
 

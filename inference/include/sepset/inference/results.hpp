@@ -47,6 +47,12 @@ class Impossible : public Error {
   Impossible() : Error("impossible evidence or constraints: every assignment is forbidden.") {}
 };
 
+// Thrown, before anything large is allocated, when an engine cannot work within the budget.
+class OverBudget : public Error {
+ public:
+  using Error::Error;
+};
+
 // Thrown when the time limit passes before an engine has any answer.
 class OutOfTime : public Error {
  public:
