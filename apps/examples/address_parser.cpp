@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "sepset/models/sequence/crf.hpp"
 #include "sepset/models/sequence/tagger.hpp"
+#include "sepset/models/sequence/training.hpp"
 
 int main(int argc, char** argv) {
   using namespace sepset;
@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
     return 2;
   }
 
-  const SequenceModel model = train_crf(read_corpus(argv[1])).model;
+  const SequenceModel model = train_model(read_corpus(argv[1])).model;
 
   const std::vector<std::string> words = {"12", "High", "Street", ",", "Leeds"};
   const std::vector<std::string> labels = Tagger(model).tag_words(words);

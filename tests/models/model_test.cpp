@@ -74,7 +74,7 @@ TEST_CASE("Names with tabs and newlines are kept whole", "[models]") {
   Corpus corpus;
   corpus.add(std::vector<Token>{{.attributes = {{name}}}, {.edge_attributes = {{name, -2}}}},
              Strings{"X\n", "Y"});
-  train_crf(corpus).model.save(folder / "model");
+  train_model(corpus).model.save(folder / "model");
   const SequenceModel model = SequenceModel::load(folder / "model");
   const StrongestWeights strongest = strongest_weights(model, 1);
   CHECK(strongest.states.at(0).attribute == name);
@@ -126,7 +126,7 @@ TEST_CASE("A sequence with too few labels is refused, not cut", "[models]") {
   CHECK_THROWS_WITH(corpus.add_words(words("x y z"), words("A B")),
                     Says("sequence 1 has 3 tokens and 2 labels"));
   CHECK(corpus.num_tokens() == 1);
-  CHECK_THROWS_WITH(train_crf({}), Says("no labelled tokens"));
+  CHECK_THROWS_WITH(train_model({}), Says("no labelled tokens"));
 }
 
 }  // namespace

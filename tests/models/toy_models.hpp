@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sepset/models/sequence/crf.hpp"
+#include "sepset/models/sequence/training.hpp"
 
 namespace sepset::test {
 
@@ -34,8 +34,8 @@ inline std::vector<Path> all_paths(std::size_t length, std::size_t labels) {
 }
 
 inline SequenceModel trained_on(Corpus corpus, const std::string& rules) {
-  return train_crf(std::move(corpus), {.feature_template = FeatureTemplate::parse(rules),
-                                       .fit = {.l2 = 0.5, .threads = 1}})
+  return train_model(std::move(corpus), {.feature_template = FeatureTemplate::parse(rules),
+                                         .fit = {.l2 = 0.5, .threads = 1}})
       .model;
 }
 

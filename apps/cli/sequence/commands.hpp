@@ -4,8 +4,8 @@
 #include <string>
 
 #include "output.hpp"
-#include "sepset/models/sequence/crf.hpp"
 #include "sepset/models/sequence/tagger.hpp"
+#include "sepset/models/sequence/training.hpp"
 
 // Each command is a struct of its arguments and a function. options.cpp fills the structs.
 namespace sepset::cli {
@@ -21,7 +21,7 @@ struct Train {
   std::string output;
   std::string template_file;
   std::string dev;
-  CrfOptions options;
+  TrainOptions options;
 };
 
 struct Tag {

@@ -36,7 +36,7 @@ std::string_view explanation_of(StopReason reason) {
   return "Not converged: no step made progress";
 }
 
-std::string as_text(const CrfResult& result, double seconds) {
+std::string as_text(const TrainResult& result, double seconds) {
   const FitSummary& fit = result.summary;
   return fmt::format(
       "{} after {} iteration{} ({}) in {:.2f} s.\nObjective {:.9g}{}; {} weights, {} not zero.\n",
@@ -46,7 +46,8 @@ std::string as_text(const CrfResult& result, double seconds) {
       result.model.training().weights, result.model.weights().num_active());
 }
 
-std::string as_json(const CrfResult& result, double seconds, const std::optional<Evaluation>& dev) {
+std::string as_json(const TrainResult& result, double seconds,
+                    const std::optional<Evaluation>& dev) {
   const FitSummary& fit = result.summary;
   const TrainingRecord& training = result.model.training();
   nlohmann::ordered_json object = {{"objective", fit.objective},
@@ -71,7 +72,7 @@ std::string as_json(const CrfResult& result, double seconds, const std::optional
 
 void run(const Train& train, const Common& common) {
   Progress progress(common.quiet);
-  CrfOptions options = train.options;
+  TrainOptions options = train.options;
   options.fit.threads = common.read.threads;
   options.fit.check();
   options.fit.on_progress = [&](const FitProgress& state) { progress.update(state, options.fit); };
@@ -98,7 +99,7 @@ void run(const Train& train, const Common& common) {
     };
   }
 
-  const CrfResult result = train_crf(std::move(corpus), options);
+  const TrainResult result = train_model(std::move(corpus), options);
   result.model.save(output);
   const double seconds = progress.seconds();
   const SpanScheme scheme = result.model.scheme();

@@ -1,8 +1,14 @@
 #include "sepset/models/sequence/model.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace sepset {
+
+std::string_view name_of(ModelKind kind) {
+  constexpr std::array names = {"crf", "memm", "hmm", "logistic", "naive-bayes"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 SequenceModel::SequenceModel(Parts parts) : parts_(std::move(parts)) {
   const ChainWeights& weights = parts_.weights;

@@ -7,6 +7,7 @@
 #include "sepset/learning/chain_weights.hpp"
 #include "sepset/models/sequence/corpus_reader.hpp"
 #include "sepset/models/sequence/featurizer.hpp"
+#include "sepset/models/sequence/model_kind.hpp"
 #include "sepset/models/sequence/spans.hpp"
 
 namespace sepset {
@@ -25,6 +26,7 @@ struct TrainingRecord {
 class SequenceModel {
  public:
   struct Parts {
+    ModelKind kind = ModelKind::crf;
     StringTable labels;
     SpanScheme scheme = SpanScheme::none;
     ColumnLayout layout;
@@ -42,6 +44,7 @@ class SequenceModel {
   void save(const std::filesystem::path& path) const;
   void save(OutputFile& file) const;
 
+  [[nodiscard]] ModelKind kind() const { return parts_.kind; }
   [[nodiscard]] const StringTable& labels() const { return parts_.labels; }
   [[nodiscard]] SpanScheme scheme() const { return parts_.scheme; }
   [[nodiscard]] const ColumnLayout& layout() const { return parts_.layout; }

@@ -8,11 +8,10 @@
 #include "sepset/models/sequence/evaluation.hpp"
 #include "sepset/models/sequence/model.hpp"
 
-// The linear-chain conditional random field (Lafferty, McCallum and Pereira, 2001): a chain,
-// normalised per sequence, fitted by an optimiser.
 namespace sepset {
 
-struct CrfOptions {
+struct TrainOptions {
+  ModelKind model = ModelKind::crf;
   std::optional<FeatureTemplate> feature_template;  // By default, the built-in features.
   UnseenWeights unseen_weights = UnseenWeights::transitions;
   FitOptions fit;
@@ -22,12 +21,12 @@ struct CrfOptions {
   std::function<void(const FitProgress&, const Evaluation&)> on_dev;
 };
 
-struct CrfResult {
+struct TrainResult {
   SequenceModel model;
   FitSummary summary;
 };
 
 // Move the corpus in if it is not needed afterwards; its memory is then free for training.
-[[nodiscard]] CrfResult train_crf(Corpus corpus, const CrfOptions& options = {});
+[[nodiscard]] TrainResult train_model(Corpus corpus, const TrainOptions& options = {});
 
 }  // namespace sepset

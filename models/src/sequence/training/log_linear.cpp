@@ -1,24 +1,10 @@
-#include "sepset/models/sequence/crf.hpp"
-
-#include <algorithm>
+#include "training/log_linear.hpp"
 
 #include "model/pruning.hpp"
 #include "sepset/models/sequence/tagger.hpp"
 
 namespace sepset {
 namespace {
-
-// An empty sequence says nothing, so its start is dropped; the positions stay as they are.
-void drop_empty_sequences(Corpus& corpus) {
-  std::size_t kept = 0;
-  for (std::size_t s = 0; s < corpus.num_sequences(); ++s) {
-    if (corpus.starts[s + 1] == corpus.starts[kept]) continue;
-    corpus.importance[kept] = corpus.importance[s];
-    corpus.starts[++kept] = corpus.starts[s + 1];
-  }
-  corpus.starts.resize(kept + 1);
-  corpus.importance.resize(kept);
-}
 
 // A held-out sequence that cannot be well-formed must not end the training.
 Evaluation score_dev(const SequenceModel& model, const Corpus& dev, std::size_t threads) {
@@ -32,27 +18,9 @@ Evaluation score_dev(const SequenceModel& model, const Corpus& dev, std::size_t 
 
 }  // namespace
 
-CrfResult train_crf(Corpus corpus, const CrfOptions& options) {
-  options.fit.check();
-  if (corpus.labels.empty()) throw Error("there are no labelled tokens to learn from.");
-  drop_empty_sequences(corpus);
-  const ThreadPool pool(options.fit.threads);
-
-  SequenceModel::Parts parts{
-      .labels = corpus.labels.values,
-      .scheme = SpanLabels(corpus.labels.values).recognise(corpus.labels.ids, corpus.starts),
-      .layout = corpus.layout,
-      .featurizer = Featurizer(template_for(corpus, options.feature_template)),
-      .training = {corpus.num_sequences(), corpus.num_tokens(), 0, options.fit.l1, options.fit.l2}};
-  parts.layout.spaces_in_cells = std::ranges::any_of(corpus.columns, [](const Column& column) {
-    return std::ranges::count(column.values.text(), ' ') > 0;
-  });
-  Observations observations = parts.featurizer.learn(corpus, pool);
-  const Labelling labelling{parts.labels.size(), std::move(corpus.labels.ids),
-                            std::move(corpus.importance)};
-  corpus = {};
-  throw_if_cancelled(options.fit.stop);
-
+TrainResult train_log_linear(SequenceModel::Parts parts, Observations observations,
+                             const Labelling& labelling, const TrainOptions& options,
+                             const ThreadPool& pool) {
   const AttributeFeatures features(
       observations, labelling,
       {options.unseen_weights, parts.featurizer.feature_template.has_transitions()});
