@@ -32,6 +32,20 @@ void Labelling::check(std::span<const std::size_t> starts) const {
   }
 }
 
+void ChainProblem::list_selected(std::size_t example, const Label* labels, auto& selected) const {
+  const Example& first = examples_[example];
+  const std::size_t stride = features_.stride;
+  const std::size_t matrix_step = features_.shared_weights > 0 ? 0 : num_labels_ * stride;
+  for (std::size_t s = first.sequence, t = 0; s < examples_[example + 1].sequence; ++s) {
+    for (const std::size_t begin = t; first.position + t < starts_[s + 1]; ++t) {
+      selected.push_back(static_cast<std::uint32_t>(t * stride + labels[t]));
+      if (t == begin) continue;
+      const std::size_t matrix = length(example) * stride + (t - 1) * matrix_step;
+      selected.push_back(static_cast<std::uint32_t>(matrix + labels[t - 1] * stride + labels[t]));
+    }
+  }
+}
+
 template <class T>
 class ChainProblem::ChainEvaluator final : public Evaluator<T> {
  public:
@@ -44,13 +58,8 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
 
   double marginals(std::size_t example, std::span<const T> potentials, std::span<T> out) override {
     const FeatureMap& features = problem_->features_;
-    const std::size_t length = problem_->length(example);
-    const std::size_t num_states = length * features.stride;
-    const BasicChain<T> chain{.length = length,
-                              .num_labels = problem_->num_labels_,
-                              .states = potentials.first(num_states),
-                              .transitions = potentials.subspan(num_states),
-                              .stride = features.stride};
+    const BasicChain<T> chain = chain_of(example, potentials);
+    const std::size_t num_states = chain.states.size();
     const Example& first = problem_->examples_[example];
     if (const std::size_t last = problem_->examples_[example + 1].sequence;
         last > first.sequence + 1) {
@@ -77,6 +86,21 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
     problem_->features_.add_adjoint(example, values.data(), scale, weights.data());
   }
 
+  void best(std::size_t example, std::span<const T> potentials,
+            std::vector<std::uint32_t>& selected) override {
+    path_.resize(problem_->length(example));
+    for_each_sequence(example, potentials, [&](std::size_t first, std::size_t length) {
+      solver_.viterbi(std::span(path_).subspan(first, length));
+    });
+    selected.clear();
+    problem_->list_selected(example, path_.data(), selected);
+  }
+
+  void tracked_adjoint(std::size_t example, std::span<const T> values, std::span<T> weights,
+                       std::vector<WeightRun>& changed) override {
+    problem_->features_.add_tracked_adjoint(example, values.data(), weights.data(), changed);
+  }
+
   void prefetch(std::size_t example) override {
     problem_->features_.prefetch(example);
     const auto selected = problem_->observed(example);
@@ -88,9 +112,33 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
   }
 
  private:
+  [[nodiscard]] BasicChain<T> chain_of(std::size_t example, std::span<const T> potentials) const {
+    const std::size_t length = problem_->length(example);
+    const std::size_t stride = problem_->features_.stride;
+    return {.length = length,
+            .num_labels = problem_->num_labels_,
+            .states = potentials.first(length * stride),
+            .transitions = potentials.subspan(length * stride),
+            .stride = stride};
+  }
+
+  // Loads each of the example's sequences, and calls visit(its first position, its length).
+  void for_each_sequence(std::size_t example, std::span<const T> potentials, auto visit) {
+    const Example& record = problem_->examples_[example];
+    BasicChain<T> chain = chain_of(example, potentials);
+    for (std::size_t s = record.sequence; s < problem_->examples_[example + 1].sequence; ++s) {
+      const std::size_t first = problem_->starts_[s] - record.position;
+      chain.length = problem_->starts_[s + 1] - problem_->starts_[s];
+      chain.states = potentials.subspan(first * chain.stride, chain.length * chain.stride);
+      solver_.load(chain);
+      visit(first, chain.length);
+    }
+  }
+
   const ChainProblem* problem_;
   ChainSolver<T> solver_;
   std::vector<std::size_t> starts_;
+  Path path_;
 };
 
 ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,
@@ -132,17 +180,7 @@ void ChainProblem::list_observed(std::size_t example, const Labelling& labelling
         fmt::format("sequence {} needs {} of scores; the limit for one is 17 GB.", first.sequence,
                     format_bytes(static_cast<double>(num_potentials(example) * sizeof(float)))));
   }
-  const std::size_t stride = features_.stride;
-  const std::size_t matrix_step = features_.shared_weights > 0 ? 0 : num_labels_ * stride;
-  const Label* const labels = &labelling.labels[first.position];
-  for (std::size_t s = first.sequence, t = 0; s < examples_[example + 1].sequence; ++s) {
-    for (const std::size_t begin = t; first.position + t < starts_[s + 1]; ++t) {
-      observed_.push_back(static_cast<std::uint32_t>(t * stride + labels[t]));
-      if (t == begin) continue;
-      const std::size_t matrix = length(example) * stride + (t - 1) * matrix_step;
-      observed_.push_back(static_cast<std::uint32_t>(matrix + labels[t - 1] * stride + labels[t]));
-    }
-  }
+  list_selected(example, &labelling.labels[first.position], observed_);
 }
 
 // The divergence is taken position by position, as if the labels were independent. The pairs, which

@@ -24,6 +24,12 @@ double ExampleVisitor<T>::visit(std::size_t example, std::span<const T> weights,
 }
 
 template <class T>
+std::span<T> ExampleVisitor<T>::residual(std::size_t example) {
+  for (const std::uint32_t selected : problem_->observed(example)) marginals_[selected] -= 1;
+  return marginals();
+}
+
+template <class T>
 Objective<T>::Objective(const Problem& problem, Penalty penalty, const ThreadPool& pool,
                         std::stop_token stop)
     : problem_(&problem), penalty_(penalty), pool_(&pool), stop_(std::move(stop)) {
@@ -58,9 +64,7 @@ void Objective<T>::add_loss(Share& share, std::span<const T> weights, std::span<
     const double importance = problem_->importance(e);
     share.value += importance * share.visitor.visit(e, weights, 0, !gradient.empty());
     if (gradient.empty()) continue;
-    const std::span<T> residual = share.visitor.marginals();
-    for (const std::uint32_t selected : problem_->observed(e)) residual[selected] -= 1;
-    evaluator.adjoint(e, residual, static_cast<T>(importance), gradient);
+    evaluator.adjoint(e, share.visitor.residual(e), static_cast<T>(importance), gradient);
   }
 }
 

@@ -33,6 +33,7 @@ std::string dev_scores(const FitProgress& progress, const Evaluation& scores) {
 std::string_view explanation_of(StopReason reason) {
   if (reason == StopReason::converged) return "Converged";
   if (reason == StopReason::iteration_limit) return "Not converged: reached the iteration limit";
+  if (reason == StopReason::stopped_early) return "Stopped early";
   return "Not converged: no step made progress";
 }
 

@@ -136,6 +136,49 @@ void add_adjoint(const FeatureMap& map, std::size_t example, const T* values, T 
   });
 }
 
+template <class T>
+void add_tracked_adjoint(const FeatureMap& map, std::size_t example, const T* values, T* weights,
+                         std::vector<WeightRun>& changed) {
+  const std::uint16_t* const is_weight = map.is_weight.data();
+  const auto stride = static_cast<std::uint32_t>(map.stride);
+  const auto is_zero = [=](const T* row) HWY_ATTR {
+    auto zeros = hn::Eq(load(row), splat<T>(0));
+    for (std::size_t j = lanes<T>; j < stride; j += lanes<T>) {
+      zeros = hn::And(zeros, hn::Eq(load(row + j), splat<T>(0)));
+    }
+    return hn::AllTrue(Tag<T>(), zeros);
+  };
+  const auto add_row = [=, &changed](const T* row, T value, std::uint32_t first) HWY_ATTR {
+    for (std::size_t j = 0; j < stride; j += lanes<T>) {
+      const Vec<T> kept = without_gaps(load(row + j), is_weight, first + j);
+      store(hn::MulAdd(splat(value), kept, load(weights + first + j)), weights + first + j);
+    }
+    changed.push_back({first, stride});
+  };
+  with_terms(map, example, [=, &map, &changed](const auto terms) HWY_ATTR {
+    const T* row = values;
+    std::size_t first = 0;
+    for (const std::size_t size : terms.row_sizes) {
+      if (!is_zero(row)) {
+        for (std::size_t k = first; k < first + size; ++k) {
+          add_row(row, terms.dense_value(k), terms.dense[k]);
+        }
+      }
+      first += size;
+      row += stride;
+    }
+    for (std::uint32_t at = 0; at < map.shared_weights; at += stride) {
+      if (!is_zero(row + at)) add_row(row + at, 1, at);
+    }
+    for (std::size_t k = 0; k < terms.entries.size(); ++k) {
+      const auto [potential, weight] = terms.entries[k];
+      if (values[potential] == 0) continue;
+      weights[weight] += terms.entry_value(k) * values[potential];
+      changed.push_back({weight, 1});
+    }
+  });
+}
+
 double squared_adjoint(const FeatureMap& map, std::size_t example, const float* change) {
   return with_terms(map, example, [&](const auto terms) HWY_ATTR {
     Vec<float> sums = splat(0.0F);
@@ -190,6 +233,19 @@ void FeatureMap::add_adjoint(std::size_t example, const T* values, T scale, T* w
   kernel(*this, example, values, scale, weights);
 }
 
+template <class T>
+void FeatureMap::add_tracked_adjoint(std::size_t example, const T* values, T* weights,
+                                     std::vector<WeightRun>& changed) const {
+  static const auto kernel = SEPSET_DISPATCH(add_tracked_adjoint<T>);
+  kernel(*this, example, values, weights, changed);
+}
+
+bool FeatureMap::is_nonnegative() const {
+  const auto is_negative = [](float value) { return value < 0; };
+  return std::ranges::none_of(dense_values, is_negative) &&
+         std::ranges::none_of(entry_values, is_negative);
+}
+
 double FeatureMap::squared_adjoint(std::size_t example, const float* change) const {
   static const auto kernel = SEPSET_DISPATCH(squared_adjoint);
   return kernel(*this, example, change);
@@ -220,6 +276,10 @@ template void FeatureMap::apply(std::size_t, const float*, float, float*) const;
 template void FeatureMap::apply(std::size_t, const double*, double, double*) const;
 template void FeatureMap::add_adjoint(std::size_t, const float*, float, float*) const;
 template void FeatureMap::add_adjoint(std::size_t, const double*, double, double*) const;
+template void FeatureMap::add_tracked_adjoint(std::size_t, const float*, float*,
+                                              std::vector<WeightRun>&) const;
+template void FeatureMap::add_tracked_adjoint(std::size_t, const double*, double*,
+                                              std::vector<WeightRun>&) const;
 
 }  // namespace sepset
 #endif

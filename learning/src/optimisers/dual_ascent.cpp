@@ -95,9 +95,9 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
     ++result.iterations;
     const double objective = pass.loss + state.penalty();
     const double distance = estimated_distance(context, state, pass) / objective_scale(objective);
-    if (options.on_progress) {
-      options.on_progress({Algorithm::dual, result.iterations, objective, distance,
-                           [&] { return state.weights(); }});
+    if (!context.report({Algorithm::dual, result.iterations, objective, distance,
+                         [&] { return state.weights(); }})) {
+      return StopReason::stopped_early;
     }
     const Verdict verdict = monitor.judge(distance, tolerance);
     if (verdict == Verdict::converged ||
@@ -116,7 +116,8 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
 
 void dual_ascent(const FitContext& context, double tolerance, bool may_yield, FitResult& result) {
   const Penalty penalty = context.options.penalty();
-  DualState state(context, kappa_for(penalty));
+  DualState state(context, kappa_for(penalty), result.weights);
+  result.weights = Buffer<double>();
   result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
   const double lower_bound = penalty.l2 > 0 ? proved_optimum(context, state) : 0;
   result.weights = std::move(state).finish();

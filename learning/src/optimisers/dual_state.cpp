@@ -31,7 +31,7 @@ double dual_state_bytes(const Problem& problem) {
   return static_cast<double>(total * sizeof(float));
 }
 
-DualState::DualState(const FitContext& context, double kappa)
+DualState::DualState(const FitContext& context, double kappa, const Buffer<double>& centre)
     : context_(context),
       kappa_(kappa),
       stiffness_(2 * context.options.l2 + kappa),
@@ -50,6 +50,12 @@ DualState::DualState(const FitContext& context, double kappa)
   }
   marginals_.resize(size);
   std::iota(order_.begin(), order_.end(), 0);
+  if (kappa > 0 && !centre.empty()) {
+    for_chunks(context.pool, sums_.size(), [&](Chunk c) {
+      c(previous_weights_) = c(centre_) = c(centre).cast<float>();
+      c(sums_) = static_cast<float>(kappa / stiffness_) * c(centre_);
+    });
+  }
 
   const std::size_t count = std::clamp<std::size_t>(num_pieces() / fewest_rounds, 1,
                                                     std::min(context.pool.size(), most_shards));

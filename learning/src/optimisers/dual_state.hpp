@@ -22,7 +22,8 @@ class DualState {
     double divergence = 0;  // Between each example's marginals and the model's, likewise.
   };
 
-  DualState(const FitContext& context, double kappa);
+  // An empty `centre` is 0.
+  DualState(const FitContext& context, double kappa, const Buffer<double>& centre);
 
   // Visits every example once, in random order.
   Pass run_pass();

@@ -34,16 +34,22 @@ void FitOptions::check() const {
   }
 }
 
-FitResult fit(const Problem& problem, const FitOptions& options) {
+FitResult fit(const Problem& problem, const FitOptions& options, std::span<const double> start) {
   options.check();
+  if (!start.empty() && start.size() != problem.num_weights()) {
+    throw Error(fmt::format("there are {} starting weights, but the problem has {}.", start.size(),
+                            problem.num_weights()));
+  }
   const ThreadPool pool(options.threads);
   const FitContext context{problem, options, pool};
   const double in_float = std::max(options.tolerance, float_tolerance);
   const bool is_small = total_potentials(problem) < small_problem;
   FitResult result;
+  result.weights.assign(start.begin(), start.end());
   // Each stage runs unless the one before has reached the tolerance or the iteration limit.
   const auto is_finished = [&] {
     return result.stop_reason == StopReason::iteration_limit ||
+           result.stop_reason == StopReason::stopped_early ||
            (result.converged() && options.tolerance >= float_tolerance);
   };
 
@@ -55,7 +61,7 @@ FitResult fit(const Problem& problem, const FitOptions& options) {
     const Buffer<double> origin(problem.num_weights(), 0);
     if (exact_objective(context, origin) < result.objective) result.weights = origin;
   } else {
-    result.weights.assign(problem.num_weights(), 0);
+    result.weights.resize(problem.num_weights(), 0);
     result.stop_reason = StopReason::no_progress;
   }
   if (!is_small && !result.converged()) {
@@ -72,7 +78,8 @@ std::string_view name_of(Algorithm algorithm) {
 }
 
 std::string_view name_of(StopReason reason) {
-  constexpr std::array names = {"converged", "iteration limit reached", "no further progress"};
+  constexpr std::array names = {"converged", "iteration limit reached", "no further progress",
+                                "stopped early"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

@@ -8,11 +8,17 @@
 namespace sepset {
 
 // What every optimiser is given. Each takes up `result` where the one before left it: its weights
-// (all 0 at first) and its count of iterations.
+// and its count of iterations.
 struct FitContext {
   const Problem& problem;
   const FitOptions& options;
   const ThreadPool& pool;
+
+  // Tells the caller of an iteration. False if the caller wants no more.
+  [[nodiscard]] bool report(const FitProgress& progress) const {
+    if (options.on_progress) options.on_progress(progress);
+    return !options.stop_early || !options.stop_early(progress);
+  }
 };
 
 // What the tolerance is a fraction of. An optimum of 0 could never be neared relatively.
@@ -42,7 +48,7 @@ inline double exact_objective(const FitContext& context, std::span<const double>
 template <class Scalar>
 void quasi_newton(const FitContext& context, double tolerance, FitResult& result);
 
-// Starts afresh, whatever the weights in `result`. If `may_yield`, it stops with no_progress as
+// The weights in `result` are only its first centre. If `may_yield`, it stops with no_progress as
 // soon as a quasi-Newton method looks the faster way on.
 void dual_ascent(const FitContext& context, double tolerance, bool may_yield, FitResult& result);
 

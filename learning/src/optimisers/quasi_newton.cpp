@@ -228,9 +228,10 @@ void quasi_newton(const FitContext& context, double tolerance, FitResult& result
     }
     values.push_back(method.value());
     ++result.iterations;
-    if (options.on_progress) {
-      options.on_progress({result.algorithm, result.iterations, method.value(), distance(),
-                           [&] { return method.weights(); }});
+    if (!context.report({result.algorithm, result.iterations, method.value(), distance(),
+                         [&] { return method.weights(); }})) {
+      result.stop_reason = StopReason::stopped_early;
+      break;
     }
   }
   result.weights = method.weights();

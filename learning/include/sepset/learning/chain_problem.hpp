@@ -44,6 +44,9 @@ class ChainProblem final : public Problem {
     return {observed_.data() + examples_[example].observed,
             observed_.data() + examples_[example + 1].observed};
   }
+  [[nodiscard]] bool has_nonnegative_features() const override {
+    return features_.is_nonnegative();
+  }
   [[nodiscard]] std::span<const Band> bands() const override { return features_.bands; }
   [[nodiscard]] std::span<const float> curvature_hints() const override {
     return features_.curvature_hints;
@@ -65,6 +68,8 @@ class ChainProblem final : public Problem {
 
   void form_examples(const Labelling& labelling);
   void list_observed(std::size_t example, const Labelling& labelling);
+  // Appends the potentials that these labels of the example's positions select.
+  void list_selected(std::size_t example, const Label* labels, auto& selected) const;
 
   [[nodiscard]] std::size_t length(std::size_t example) const {
     return examples_[example + 1].position - examples_[example].position;

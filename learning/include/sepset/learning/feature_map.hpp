@@ -44,6 +44,7 @@ struct FeatureMap {
   Buffer<float> curvature_hints;
 
   [[nodiscard]] bool has_values() const { return !dense_values.empty() || !entry_values.empty(); }
+  [[nodiscard]] bool is_nonnegative() const;
   [[nodiscard]] std::size_t num_potentials(std::size_t example) const {
     return (starts[example + 1].row - starts[example].row) * stride + shared_weights;
   }
@@ -57,6 +58,10 @@ struct FeatureMap {
   void apply(std::size_t example, const T* weights, T threshold, T* potentials) const;
   template <class T>
   void add_adjoint(std::size_t example, const T* values, T scale, T* weights) const;
+  // As Evaluator::tracked_adjoint. Rows of `values` that are all 0 cost next to nothing.
+  template <class T>
+  void add_tracked_adjoint(std::size_t example, const T* values, T* weights,
+                           std::vector<WeightRun>& changed) const;
 
   // |A^T change|^2, as if no feature occurred twice in the example.
   [[nodiscard]] double squared_adjoint(std::size_t example, const float* change) const;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string_view>
 
@@ -21,7 +22,8 @@ enum class Algorithm {
 enum class StopReason {
   converged,
   iteration_limit,
-  no_progress,  // The line search failed, or dual ascent stalled.
+  no_progress,    // The line search failed, or dual ascent stalled.
+  stopped_early,  // FitOptions::stop_early said so.
 };
 
 struct FitProgress {
@@ -42,6 +44,8 @@ struct FitOptions {
   std::uint64_t seed = 0;
   std::stop_token stop;
   std::function<void(const FitProgress&)> on_progress;
+  // Asked after each iteration. On true, fit() returns the weights that it has.
+  std::function<bool(const FitProgress&)> stop_early;
 
   [[nodiscard]] Penalty penalty() const { return {l1, l2}; }
   // Throws if a setting is out of range.
@@ -62,8 +66,9 @@ struct FitResult : FitSummary {
   Buffer<double> weights;
 };
 
-// Minimises the problem's loss + l1 Sum |w| + l2 Sum w^2.
-[[nodiscard]] FitResult fit(const Problem& problem, const FitOptions& options = {});
+// Minimises the problem's loss + l1 Sum |w| + l2 Sum w^2, from the weights `start`, or from 0.
+[[nodiscard]] FitResult fit(const Problem& problem, const FitOptions& options = {},
+                            std::span<const double> start = {});
 
 [[nodiscard]] std::string_view name_of(Algorithm algorithm);
 [[nodiscard]] std::string_view name_of(StopReason reason);

@@ -27,6 +27,9 @@ class ExampleVisitor {
   double visit(std::size_t example, std::span<const Scalar> weights, Scalar threshold,
                bool with_marginals);
 
+  // After a visit with marginals, turns them into the gradient of its result by the potentials.
+  std::span<Scalar> residual(std::size_t example);
+
   [[nodiscard]] double log_partition() const { return log_partition_; }
   [[nodiscard]] std::span<Scalar> potentials() { return {potentials_.data(), size_}; }
   [[nodiscard]] std::span<Scalar> marginals() { return {marginals_.data(), size_}; }

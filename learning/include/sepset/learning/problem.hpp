@@ -6,8 +6,15 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 namespace sepset {
+
+// Neighbouring weights.
+struct WeightRun {
+  std::uint32_t first;
+  std::uint32_t size;
+};
 
 // One thread's workspace for the three steps of a log-linear model, in which an example's
 // log-potentials are a linear map A of the weights.
@@ -27,6 +34,28 @@ class Evaluator {
   // weights += scale A^T values
   virtual void adjoint(std::size_t example, std::span<const Scalar> values, Scalar scale,
                        std::span<Scalar> weights) = 0;
+
+  // Lists the potentials that the best assignment selects, in the order of Problem::observed().
+  virtual void best(std::size_t example, std::span<const Scalar> potentials,
+                    std::vector<std::uint32_t>& selected) = 0;
+
+  // The rest is optional, for speed or precision.
+
+  // weights += A^T values, and appends runs that cover what it changed. They may overlap. Without
+  // it, a step of AdaGrad, the perceptron, PA or AROW takes time for every weight.
+  virtual void tracked_adjoint(std::size_t example, std::span<const Scalar> values,
+                               std::span<Scalar> weights, std::vector<WeightRun>& changed) {
+    adjoint(example, values, 1, weights);
+    changed.push_back({0, static_cast<std::uint32_t>(weights.size())});
+  }
+
+  // Turns `marginals`, which marginals() has just written, into their derivative as the potentials
+  // move along `direction`. If it returns false, Newton's method takes differences instead.
+  virtual bool differentiate(std::size_t /*example*/, std::span<const Scalar> /*potentials*/,
+                             std::span<const Scalar> /*direction*/,
+                             std::span<Scalar> /*marginals*/) {
+    return false;
+  }
 
   // Hints that an example comes soon, and then that it is about to use these weights.
   virtual void prefetch(std::size_t /*example*/) {}
@@ -72,6 +101,8 @@ class Problem {
   [[nodiscard]] virtual double importance(std::size_t example) const = 0;
   // The potentials that the example's labels select, each as often as it is selected.
   [[nodiscard]] virtual std::span<const std::uint32_t> observed(std::size_t example) const = 0;
+  // Whether A is known to have no negative entry, as iterative scaling needs.
+  [[nodiscard]] virtual bool has_nonnegative_features() const { return false; }
 
   // Hints, which affect the speed of an optimiser and not its answer.
   [[nodiscard]] virtual std::span<const Band> bands() const = 0;
