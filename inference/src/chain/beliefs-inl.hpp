@@ -54,9 +54,9 @@ void successor_probabilities(const Trellis<T>& trellis, std::size_t t, Label fro
   in_space_of(trellis, [&](auto ring, const T* matrices) HWY_ATTR {
     const T* const row = matrices + t * trellis.matrix_step() + from * stride;
     const T* const beta = &trellis.beta[(t + 1) * stride];
-    const Vec<T> scale = splat(ring.inverse(ring.total(stride, [&](std::size_t j) HWY_ATTR {
-      return ring.times(load(row + j), load(beta + j));
-    })));
+    const T total = ring.total(
+        stride, [&](std::size_t j) HWY_ATTR { return ring.times(load(row + j), load(beta + j)); });
+    const Vec<T> scale = splat(total == ring.zero ? ring.one : ring.inverse(total));
     for (std::size_t j = 0; j < stride; j += lanes<T>) {
       store(belief(ring, row, beta, scale, j), out + j);
     }

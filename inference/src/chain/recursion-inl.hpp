@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "chain/scores-inl.hpp"
 #include "chain/semirings-inl.hpp"
 #include "chain/trellis.hpp"
 
@@ -94,14 +95,59 @@ T accuracy_floor(std::size_t labels) {
          std::numeric_limits<T>::epsilon();
 }
 
-template <class Ring, class T>
-HWY_INLINE bool stayed_accurate(const Sweep<Ring, T>& sweep) {
-  const T floor = accuracy_floor<T>(sweep.labels);
-  return sweep.total >= floor && hn::AllTrue(Tag<T>(), hn::Ge(sweep.smallest, splat(floor)));
+// A sum below the floor is right all the same if no path leads to its label, for then it is exactly
+// 0. Goes over a finished sweep again, to see whether that accounts for all of them.
+template <class T>
+HWY_NOINLINE bool small_sums_are_unreachable(Trellis<T>& trellis, std::size_t first,
+                                             std::size_t length, bool leftward) {
+  const std::size_t stride = trellis.stride;
+  if (leftward) transpose_transitions(trellis, trellis.log_transitions, -infinity<T>);
+  const auto matrices = leftward ? &Trellis<T>::Matrices::backward : &Trellis<T>::Matrices::forward;
+  const T* const out = (leftward ? trellis.beta : trellis.alpha).data();
+  const Vec<T> floor = splat(accuracy_floor<T>(trellis.labels));
+  const Vec<T> none = splat(-infinity<T>);
+  make_room(trellis.reachable, 2 * stride);
+  T* reached = trellis.reachable.data();  // Finite where a path arrives.
+  T* reached_next = reached + stride;
+  std::copy_n(&trellis.log_states[first * stride], stride, reached);
+
+  bool explained = true;
+  for (std::size_t t = first; explained && --length > 0; std::swap(reached, reached_next)) {
+    const std::size_t next = leftward ? t - 1 : t + 1;
+    const std::size_t matrix = std::min(t, next) * trellis.matrix_step();
+    for (std::size_t j = 0; j < stride; j += lanes<T>) {
+      Vec<T> sums[1];
+      Scaled<T>::product({out + t * stride, &(trellis.scaled_transitions.*matrices)[matrix + j],
+                          trellis.labels, stride},
+                         sums);
+      const auto is_large = hn::Ge(sums[0], floor);
+      store(hn::IfThenElse(is_large, load(&trellis.log_states[next * stride + j]), none),
+            reached_next + j);
+      if (hn::AllTrue(Tag<T>(), is_large)) continue;
+      MaxPlus<T>::product(
+          {reached, &(trellis.log_transitions.*matrices)[matrix + j], trellis.labels, stride},
+          sums);
+      explained &= hn::AllTrue(Tag<T>(), hn::Or(is_large, hn::Eq(sums[0], none)));
+    }
+    t = next;
+  }
+  return explained;
 }
 
-// Fills in the messages and alpha's totals. Returns whether all sums stayed above the floor, which
-// matters only to scaled probabilities.
+// For a sweep that has covered the positions from `start` to start + length - 1.
+template <class Ring, class T>
+HWY_INLINE bool stayed_accurate(const Sweep<Ring, T>& sweep, Trellis<T>& trellis, std::size_t start,
+                                std::size_t length) {
+  if constexpr (!std::is_same_v<Ring, Scaled<T>>) return true;
+  const T floor = accuracy_floor<T>(sweep.labels);
+  const bool leftward = sweep.row_step < 0;
+  return sweep.total >= floor &&
+         (hn::AllTrue(Tag<T>(), hn::Ge(sweep.smallest, splat(floor))) ||
+          small_sums_are_unreachable(trellis, leftward ? start + length - 1 : start, length,
+                                     leftward));
+}
+
+// Fills in the messages and alpha's totals. Returns whether underflow has left them right.
 template <class Ring, class T>
 HWY_INLINE bool forward_backward(Trellis<T>& trellis, const T* states,
                                  const typename Trellis<T>::Matrices& matrices, bool both,
@@ -129,7 +175,8 @@ HWY_INLINE bool forward_backward(Trellis<T>& trellis, const T* states,
   if (both && !in_step) {
     for (std::size_t t = 1; t < length; ++t) backward.step(stride, nullptr, t == 1);
   }
-  return stayed_accurate(forward) && stayed_accurate(backward);
+  return stayed_accurate(forward, trellis, 0, length) &&
+         (!both || stayed_accurate(backward, trellis, 0, length));
 }
 
 // products(r) = out(r) times the transitions, for each of these sweeps.
@@ -187,7 +234,7 @@ bool sweep_batch(Trellis<T>& trellis, bool leftward) {
       if (!leftward) trellis.alpha_totals[position] = sweeps[c].total;
     }
     for (; !sweeps.empty() && chains[sweeps.size() - 1].first == t + 1; sweeps.pop_back()) {
-      accurate &= stayed_accurate(sweeps.back());
+      accurate &= stayed_accurate(sweeps.back(), trellis, chains[sweeps.size() - 1].second, t + 1);
     }
   }
   return accurate;

@@ -185,6 +185,18 @@ void ChainSolver<T>::successor_probabilities(std::size_t t, Label from, std::spa
 }
 
 template <class T>
+void ChainSolver<T>::log_messages(std::size_t t, std::span<double> left, std::span<double> right) {
+  require_position(t, left.size());
+  require_position(t, right.size());
+  require_beliefs();
+  const auto as_log = [&](double x) { return trellis_->space == Space::log ? x : std::log(x); };
+  for (std::size_t j = 0; j < left.size(); ++j) {
+    left[j] = as_log(trellis_->alpha[t * stride() + j]);
+    right[j] = as_log(trellis_->beta[t * stride() + j]);
+  }
+}
+
+template <class T>
 double ChainSolver<T>::span_probability(std::size_t first, std::span<const Label> labels) {
   chain().check_labels(first, labels);
   require_beliefs();

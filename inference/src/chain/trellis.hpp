@@ -50,6 +50,7 @@ struct Trellis {
   Buffer<T> alpha_totals;   // Sum_j alpha(t, j), one number per position.
   Buffer<T> belief_totals;  // Sum_j incoming(t, j) beta(t, j), likewise.
   Buffer<T> scratch;
+  Buffer<T> reachable;
 
   bool has_best = false;
   bool has_path = false;
