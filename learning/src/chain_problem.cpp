@@ -10,7 +10,17 @@
 
 namespace sepset {
 
-void Labelling::check(std::span<const std::size_t> starts) const {
+std::vector<Label> Labelling::previous_labels(std::span<const std::size_t> starts) const {
+  std::vector<Label> previous(labels.size());
+  for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
+    previous[starts[s]] = AllowedTransitions::boundary;
+    std::copy(&labels[starts[s]], &labels[starts[s + 1] - 1], previous.data() + starts[s] + 1);
+  }
+  return previous;
+}
+
+void Labelling::check(std::span<const std::size_t> starts,
+                      const AllowedTransitions& allowed) const {
   const std::size_t sequences = starts.size() - 1;
   if (sequences == 0) throw Error("there are no sequences to learn from.");
   if (labels.size() != starts.back() || (!importance.empty() && importance.size() != sequences)) {
@@ -29,6 +39,8 @@ void Labelling::check(std::span<const std::size_t> starts) const {
       throw Error(fmt::format("sequence {} has label {}, but there are only {} labels.", s,
                               labels[t], num_labels));
     }
+    if (!allowed.allows(std::span(labels).subspan(starts[s], starts[s + 1] - starts[s])))
+      throw Error(fmt::format("sequence {} has a transition that is not allowed.", s));
   }
 }
 
@@ -58,7 +70,7 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
 
   double marginals(std::size_t example, std::span<const T> potentials, std::span<T> out) override {
     const FeatureMap& features = problem_->features_;
-    const BasicChain<T> chain = chain_of(example, potentials);
+    const BasicChain<T> chain = chain_of(example, restricted(example, potentials));
     const std::size_t num_states = chain.states.size();
     const Example& first = problem_->examples_[example];
     if (const std::size_t last = problem_->examples_[example + 1].sequence;
@@ -89,9 +101,10 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
   void best(std::size_t example, std::span<const T> potentials,
             std::vector<std::uint32_t>& selected) override {
     path_.resize(problem_->length(example));
-    for_each_sequence(example, potentials, [&](std::size_t first, std::size_t length) {
-      solver_.viterbi(std::span(path_).subspan(first, length));
-    });
+    for_each_sequence(example, restricted(example, potentials),
+                      [&](std::size_t first, std::size_t length) {
+                        solver_.viterbi(std::span(path_).subspan(first, length));
+                      });
     selected.clear();
     problem_->list_selected(example, path_.data(), selected);
   }
@@ -112,6 +125,24 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
   }
 
  private:
+  // The optimisers multiply potentials by marginals, and so must not see -inf.
+  std::span<const T> restricted(std::size_t example, std::span<const T> potentials) {
+    const AllowedTransitions& allowed = problem_->allowed_;
+    if (allowed.allows_all()) return potentials;
+    copy_.assign(potentials.begin(), potentials.end());
+    const Example& record = problem_->examples_[example];
+    const std::size_t stride = problem_->features_.stride;
+    const auto row = [&](std::size_t position) {
+      return &copy_[(position - record.position) * stride];
+    };
+    for (std::size_t s = record.sequence; s < problem_->examples_[example + 1].sequence; ++s) {
+      allowed.restrict_successors(AllowedTransitions::boundary, row(problem_->starts_[s]));
+      allowed.restrict_ends(row(problem_->starts_[s + 1] - 1));
+    }
+    allowed.restrict_matrices(std::span(copy_).subspan(problem_->length(example) * stride), stride);
+    return copy_;
+  }
+
   [[nodiscard]] BasicChain<T> chain_of(std::size_t example, std::span<const T> potentials) const {
     const std::size_t length = problem_->length(example);
     const std::size_t stride = problem_->features_.stride;
@@ -139,14 +170,16 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
   ChainSolver<T> solver_;
   std::vector<std::size_t> starts_;
   Path path_;
+  Buffer<T> copy_;
 };
 
 ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,
-                           const Labelling& labelling)
+                           const Labelling& labelling, AllowedTransitions allowed)
     : features_(std::move(features)),
       starts_(std::move(starts)),
-      num_labels_(labelling.num_labels) {
-  labelling.check(starts_);
+      num_labels_(labelling.num_labels),
+      allowed_(std::move(allowed)) {
+  labelling.check(starts_, allowed_);
   form_examples(labelling);
   observed_.reserve(examples_.back().observed);
   for (std::size_t e = 0; e < num_examples(); ++e) list_observed(e, labelling);

@@ -97,6 +97,18 @@ double Objective<T>::operator()(std::span<const T> weights, std::span<T> gradien
   return std::max(value, 0.0);  // Rounding can take a loss of 0 below it.
 }
 
+Buffer<double> observed_counts(const Problem& problem) {
+  const auto evaluator = problem.evaluator<double>();
+  Buffer<double> counts(problem.num_weights(), 0);
+  Buffer<double> selections;
+  for (std::size_t e = 0; e < problem.num_examples(); ++e) {
+    selections.assign(problem.num_potentials(e), 0);
+    for (const std::uint32_t selected : problem.observed(e)) selections[selected] += 1;
+    evaluator->adjoint(e, selections, problem.importance(e), counts);
+  }
+  return counts;
+}
+
 template class ExampleVisitor<float>;
 template class ExampleVisitor<double>;
 template class Objective<float>;

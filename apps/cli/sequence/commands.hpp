@@ -20,6 +20,7 @@ struct Train {
   std::string data;
   std::string output;
   std::string template_file;
+  std::string topology;  // A file, or `seen`.
   std::string dev;
   TrainOptions options;
 };
@@ -53,6 +54,7 @@ struct Inspect {
   std::optional<std::string> label;
   bool all_weights = false;
   bool show_template = false;
+  bool show_topology = false;
   std::string explain;
   std::size_t sequence = 1;
   std::size_t token = 0;  // From 1; 0 for all.

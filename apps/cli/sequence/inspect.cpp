@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "sepset/graph/support/strings.hpp"
 #include "sepset/models/sequence/inspection.hpp"
+#include "sepset/models/sequence/topology.hpp"
 #include "table.hpp"
 
 namespace sepset::cli {
@@ -41,52 +42,66 @@ void print_all_weights(const SequenceModel& model, bool json) {
   print(out);
 }
 
-std::string weight_table(std::string_view heading, const std::vector<Weight>& weights) {
+std::string weight_table(std::string_view heading, const std::vector<Weight>& weights,
+                         bool are_counts) {
   if (weights.empty()) return {};
   Table table("rl");
   for (const auto& [attribute, previous, label, value] : weights) {
-    table.add({signed_number(value),
+    table.add({are_counts ? fmt::format("{:.7g}", value) : signed_number(value),
                previous ? fmt::format("{} -> {}", *previous, label) : std::string(label),
                attribute.value_or("")});
   }
-  return fmt::format("\nStrongest {}\n{}", heading, table.text());
+  return fmt::format("\n{} {}\n{}", are_counts ? "Commonest" : "Strongest", heading, table.text());
+}
+
+// What it is, and how it was trained.
+std::string summary_of(const SequenceModel& model) {
+  constexpr std::array titles = {"Linear-chain CRF", "Maximum-entropy Markov model",
+                                 "Hidden Markov model", "Logistic regression", "Naive Bayes"};
+  const TrainingRecord& training = model.training();
+  const bool counted = is_generative(model.kind());
+  return fmt::format(
+      "{} with {} {}, {} not zero{}.\n"
+      "Trained on {} sequences and {} tokens ({} format), with {}, to objective {:.9g}.\n",
+      titles.at(static_cast<std::size_t>(model.kind())), training.weights,
+      counted ? "counts" : "weights", model.weights().num_active(),
+      model.allowed().allows_all() ? "" : ", and a topology", training.sequences, training.tokens,
+      name_of(model.layout().format),
+      counted ? fmt::format("smoothing {}", model.label_counts().smoothing)
+              : fmt::format("l1 {} and l2 {}", training.l1, training.l2),
+      training.objective);
 }
 
 void print_overview(const SequenceModel& model, const Inspect& inspect, bool json) {
   const auto strongest = strongest_weights(model, inspect.top.value_or(20), inspect.label);
   const TrainingRecord& training = model.training();
-  const std::size_t active = model.weights().num_active();
+  const bool counted = is_generative(model.kind());
   std::vector<std::string_view> labels(model.labels().size());
   for (std::size_t j = 0; j < labels.size(); ++j) labels[j] = model.labels()[j];
   if (!json) {
-    return print(
-        fmt::format("Linear-chain CRF with {} weights, {} not zero.\n"
-                    "Trained on {} sequences and {} tokens ({} format), with l1 {} and l2 {}, to "
-                    "objective {:.9g}.\n"
-                    "Span scheme: {}.\n{} labels: {}\n{}{}{}",
-                    training.weights, active, training.sequences, training.tokens,
-                    name_of(model.layout().format), training.l1, training.l2, training.objective,
-                    name_of(model.scheme()), labels.size(),
-                    printable(fmt::format("{}", fmt::join(labels, " "))),
-                    weight_table("transitions", strongest.transitions),
-                    weight_table("state features", strongest.states),
-                    weight_table("transition features", strongest.edges)));
+    return print(fmt::format("{}Span scheme: {}.\n{} labels: {}\n{}{}{}", summary_of(model),
+                             name_of(model.scheme()), labels.size(),
+                             printable(fmt::format("{}", fmt::join(labels, " "))),
+                             weight_table("transitions", strongest.transitions, counted),
+                             weight_table("state features", strongest.states, counted),
+                             weight_table("transition features", strongest.edges, counted)));
   }
   const auto list = [](const std::vector<Weight>& weights) {
     Json items = Json::array();
     for (const Weight& weight : weights) items.push_back(as_json(weight));
     return items;
   };
-  print(line_of({{"model", "crf"},
+  print(line_of({{"model", name_of(model.kind())},
                  {"labels", labels},
                  {"scheme", name_of(model.scheme())},
                  {"format", name_of(model.layout().format)},
                  {"weights", training.weights},
-                 {"active_weights", active},
+                 {"active_weights", model.weights().num_active()},
                  {"sequences", training.sequences},
                  {"tokens", training.tokens},
                  {"l1", training.l1},
                  {"l2", training.l2},
+                 {"smoothing", model.label_counts().smoothing},
                  {"objective", training.objective},
                  {"template", model.featurizer().feature_template.text()},
                  {"transitions", list(strongest.transitions)},
@@ -147,6 +162,10 @@ void run(const Inspect& inspect, const Common& common) {
   if (inspect.show_template) {
     const std::string& text = model.featurizer().feature_template.text();
     return print(common.json ? line_of({{"template", text}}) : text);
+  }
+  if (inspect.show_topology) {
+    const std::string rules = to_text(model.allowed(), model.labels());
+    return print(common.json ? line_of({{"topology", rules}}) : rules);
   }
   if (inspect.all_weights) return print_all_weights(model, common.json);
   if (!inspect.explain.empty()) return print_explanations(model, inspect, common);

@@ -19,10 +19,16 @@ void describe(CLI::App& command, Train& train) {
   FitOptions& fit = train.options.fit;
   command.add_option("DATA", train.data, "Labelled sequences")->required();
   command.add_option("-o,--output", train.output, "Where to save the model")->required();
-  command.add_option("--model", "The kind of model")
-      ->check(CLI::IsMember({"crf"}, CLI::ignore_case));
+  add_choice(command, "--model", train.options.model, ModelKind::naive_bayes,
+             "The kind of model (default: crf)");
   command.add_option("--template", train.template_file,
                      "Feature template (default: built-in features)");
+  command.add_option("--topology", train.topology,
+                     "A file of the allowed transitions, or `seen` for those in DATA");
+  command
+      .add_option("--smoothing", train.options.smoothing,
+                  "For hmm and naive-bayes: added to every count")
+      ->capture_default_str();
   add_choice(command, "--algorithm", fit.algorithm, Algorithm::owlqn,
              "The optimiser (default: auto)");
   command.add_option("--l1", fit.l1, "Penalty on the sum of |w|")->capture_default_str();
@@ -79,10 +85,13 @@ void describe(CLI::App& command, Inspect& inspect) {
   auto* const weights = command.add_flag("--weights", inspect.all_weights, "Print every weight");
   auto* const rules = command.add_flag("--template", inspect.show_template, "Print the template")
                           ->excludes(weights);
+  auto* const topology =
+      command.add_flag("--topology", inspect.show_topology, "Print the allowed transitions")
+          ->excludes(weights, rules);
   auto* const explain = command
                             .add_option("--explain", inspect.explain,
                                         "Say why the tokens of this file get their labels")
-                            ->excludes(weights, rules);
+                            ->excludes(weights, rules, topology);
   command.add_option("--sequence", inspect.sequence, "Which sequence, from 1")
       ->check(at_least(1))
       ->needs(explain)

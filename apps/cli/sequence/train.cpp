@@ -39,6 +39,10 @@ std::string_view explanation_of(StopReason reason) {
 
 std::string as_text(const TrainResult& result, double seconds) {
   const FitSummary& fit = result.summary;
+  if (is_generative(result.model.kind())) {
+    return fmt::format("Counted in {:.2f} s.\nObjective {:.9g}; {} counts.\n", seconds,
+                       fit.objective, result.model.training().weights);
+  }
   return fmt::format(
       "{} after {} iteration{} ({}) in {:.2f} s.\nObjective {:.9g}{}; {} weights, {} not zero.\n",
       explanation_of(fit.stop_reason), fit.iterations, fit.iterations == 1 ? "" : "s",
@@ -51,7 +55,8 @@ std::string as_json(const TrainResult& result, double seconds,
                     const std::optional<Evaluation>& dev) {
   const FitSummary& fit = result.summary;
   const TrainingRecord& training = result.model.training();
-  nlohmann::ordered_json object = {{"objective", fit.objective},
+  nlohmann::ordered_json object = {{"model", name_of(result.model.kind())},
+                                   {"objective", fit.objective},
                                    {"gap", nullptr},
                                    {"weights", training.weights},
                                    {"active_weights", result.model.weights().num_active()},
@@ -63,10 +68,25 @@ std::string as_json(const TrainResult& result, double seconds,
                                    {"sequences", training.sequences},
                                    {"tokens", training.tokens},
                                    {"labels", result.model.labels().size()}};
+  if (is_generative(result.model.kind())) object["algorithm"] = "counts";
   if (fit.gap) object["gap"] = *fit.gap;
   if (dev) object["dev_accuracy"] = dev->accuracy();
   if (dev && dev->spans) object["dev_f1"] = dev->spans->total.f1();
   return object.dump() + "\n";
+}
+
+// One command line may serve for all models, so an option of another model is no error.
+void mention_unused(const TrainOptions& options, Progress& progress) {
+  const TrainOptions defaults;
+  const std::string_view model = name_of(options.model);
+  if (!is_generative(options.model)) {
+    if (options.smoothing != defaults.smoothing)
+      progress.say(fmt::format("--smoothing has no effect on {}; --l1 and --l2 do.", model));
+  } else if (options.fit.l1 != defaults.fit.l1 || options.fit.l2 != defaults.fit.l2 ||
+             options.fit.algorithm != defaults.fit.algorithm) {
+    progress.say(
+        fmt::format("--l1, --l2 and --algorithm have no effect on {}; --smoothing does.", model));
+  }
 }
 
 }  // namespace
@@ -75,15 +95,20 @@ void run(const Train& train, const Common& common) {
   Progress progress(common.quiet);
   TrainOptions options = train.options;
   options.fit.threads = common.read.threads;
-  options.fit.check();
+  const bool seen_topology = train.topology == "seen";
+  if (!train.topology.empty())
+    options.topology = seen_topology ? Topology() : Topology::load(train.topology);
+  options.check();
+  mention_unused(options, progress);
   options.fit.on_progress = [&](const FitProgress& state) { progress.update(state, options.fit); };
-  protect_inputs(train.output, {train.data, train.template_file, train.dev});
+  protect_inputs(train.output, {train.data, train.template_file, train.topology, train.dev});
   OutputFile output(train.output);
 
   options.feature_template = load_template(train.template_file);
   Corpus corpus = with_tokens(
       read_corpus(train.data, common.read, needs_of(options.feature_template)), train.data);
   check_label_column(corpus, train, common);
+  if (seen_topology) options.topology = Topology::seen_in(corpus);
   progress.say(fmt::format("Read {} sequences, {} tokens and {} labels.", corpus.num_sequences(),
                            corpus.num_tokens(), corpus.labels.values.size()));
 

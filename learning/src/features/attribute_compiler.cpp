@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "sepset/graph/support/error.hpp"
 #include "sepset/graph/support/simd.hpp"
 #include "sepset/learning/attribute_features.hpp"
 
@@ -8,10 +9,12 @@ namespace sepset {
 // Lists the terms of each sequence's potentials: once to count them, and once to write them.
 class AttributeFeatures::Compiler {
  public:
-  Compiler(const AttributeFeatures& features, const Observations& observations, FeatureMap& map)
+  Compiler(const AttributeFeatures& features, const Observations& observations,
+           std::span<const Label> previous, FeatureMap& map)
       : pattern_(features.pattern_),
         placements_(features.placements_.data()),
         observations_(observations),
+        previous_(previous),
         map_(map) {}
 
   [[nodiscard]] FeatureMap::Start count(std::size_t sequence) const {
@@ -81,15 +84,21 @@ class AttributeFeatures::Compiler {
     const std::size_t first = observations_.starts[sequence];
     const std::size_t end = observations_.starts[sequence + 1];
     const std::size_t state_rows = pattern_.state_row(0);
+    const auto add_transitions = [&](std::size_t t, Label from) {
+      add(ChainWeights::transition_row(from), 1);
+      observations_.edges.for_each(t,
+                                   [&](auto id, float x) { add(pattern_.edge_row(id, from), x); });
+    };
+    const bool is_local = !previous_.empty();
     for (std::size_t t = first; t < end; ++t) {
       observations_.states.for_each(t, [&](auto id, float x) { add(state_rows + id, x); });
+      if (is_local && t > first) add_transitions(t, previous_[t]);
       end_row();
     }
-    for (std::size_t t = first + 1; t < end && map_.shared_weights == 0; ++t) {
+    if (is_local || map_.shared_weights > 0) return;
+    for (std::size_t t = first + 1; t < end; ++t) {
       for (Label from = 0; from < pattern_.num_labels; ++from) {
-        add(ChainWeights::transition_row(from), 1);
-        observations_.edges.for_each(
-            t, [&](auto id, float x) { add(pattern_.edge_row(id, from), x); });
+        add_transitions(t, from);
         end_row();
       }
     }
@@ -98,15 +107,19 @@ class AttributeFeatures::Compiler {
   const ChainWeights& pattern_;
   const Placement* placements_;
   const Observations& observations_;
+  std::span<const Label> previous_;  // Empty unless the features are local.
   FeatureMap& map_;
   Buffer<Term> dense_;
   Buffer<Term> sparse_;
 };
 
-FeatureMap AttributeFeatures::compile(const Observations& observations,
-                                      const ThreadPool& pool) const {
+FeatureMap AttributeFeatures::compile(const Observations& observations, const ThreadPool& pool,
+                                      std::span<const Label> previous) const {
+  if (previous.size() != (local_ ? observations.starts.back() : 0))
+    throw Error("local features, and only those, need the label before each position.");
   FeatureMap map{.stride = padded(pattern_.num_labels), .num_weights = bands_.back().end};
-  if (observations.edges.count == 0) map.shared_weights = pattern_.num_labels * map.stride;
+  if (observations.edges.count == 0 && !local_)
+    map.shared_weights = pattern_.num_labels * map.stride;
   map.bands = bands_;
   map.is_weight.resize(map.num_weights / 16 + 1);
   map.curvature_hints.assign(map.num_weights, 0);
@@ -120,7 +133,7 @@ FeatureMap AttributeFeatures::compile(const Observations& observations,
   const std::size_t sequences = observations.num_sequences();
   map.starts.resize(sequences + 1);
   pool.for_ranges(sequences, [&](std::size_t /*part*/, std::size_t begin, std::size_t end) {
-    const Compiler compiler(*this, observations, map);
+    const Compiler compiler(*this, observations, previous, map);
     for (std::size_t s = begin; s < end; ++s) map.starts[s + 1] = compiler.count(s);
   });
   for (std::size_t s = 0; s < sequences; ++s) {
@@ -140,7 +153,7 @@ FeatureMap AttributeFeatures::compile(const Observations& observations,
   map.dense_values.resize(with_values ? total.dense : 0);
   map.entry_values.resize(with_values ? total.entry : 0);
   pool.for_ranges(sequences, [&](std::size_t /*part*/, std::size_t begin, std::size_t end) {
-    Compiler compiler(*this, observations, map);
+    Compiler compiler(*this, observations, previous, map);
     for (std::size_t s = begin; s < end; ++s) {
       with_values ? compiler.write<true>(s) : compiler.write<false>(s);
     }

@@ -92,7 +92,8 @@ std::string_view name_of(UnseenWeights unseen) {
 
 AttributeFeatures::AttributeFeatures(const Observations& observations, const Labelling& labelling,
                                      const AttributeFeatureOptions& options)
-    : pattern_{labelling.num_labels, observations.states.count, observations.edges.count} {
+    : pattern_{labelling.num_labels, observations.states.count, observations.edges.count},
+      local_(options.local) {
   labelling.check(observations.starts);
   if (labelling.num_labels > ChainWeights::max_labels) {
     throw Error(fmt::format("there are {} labels; the limit is {}.", labelling.num_labels,
@@ -110,7 +111,7 @@ void AttributeFeatures::find_pattern(const Observations& observations, const Lab
   const std::size_t labels = pattern_.num_labels;
   const std::size_t rows = pattern_.num_rows();
   Census census = take_census(observations, labelling, pattern_, options.transitions);
-  share_among_edge_rows(pattern_, census);
+  if (!local_) share_among_edge_rows(pattern_, census);
   require_countable(static_cast<double>(census.pairs.size()), "weights");
   auto& starts = pattern_.starts;
   starts.assign(rows + 1, 0);
@@ -158,7 +159,7 @@ void AttributeFeatures::place_rows(const Buffer<float>& uses) {
     // Otherwise the gaps would take more memory than the entries that they save.
     const bool pays =
         size > 2 && static_cast<float>(size - 1) * uses[row] >= static_cast<float>(stride);
-    return row < labels || 2 * size > stride || pays;
+    return (row < labels && !local_) || 2 * size > stride || pays;
   };
   const auto group = [&](std::size_t row) {
     const int magnitude = std::min(std::ilogb(std::max(uses[row], 1.0F)), num_bands - 1);
@@ -179,6 +180,7 @@ void AttributeFeatures::place_rows(const Buffer<float>& uses) {
     end += size;
     if (size > 0) bands_.push_back({end, std::ldexp(1.5, num_bands - 1 - static_cast<int>(g / 2))});
   }
+  if (end == 0) bands_.push_back({padded(1), 1});  // The optimisers need a vector.
   require_countable(static_cast<double>(end), "weights");
 
   placements_.resize(pattern_.num_rows());

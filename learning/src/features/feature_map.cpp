@@ -264,6 +264,24 @@ void FeatureMap::join_examples(std::span<const std::size_t> firsts) {
   starts = std::move(joined);
 }
 
+void FeatureMap::split_examples(std::size_t most_rows) {
+  std::vector<Start> parts = {{}};
+  for (std::size_t e = 0; e + 1 < starts.size(); ++e) {
+    const std::size_t rows = starts[e + 1].row - starts[e].row;
+    const std::size_t count = (rows + most_rows - 1) / most_rows;
+    for (std::size_t k = 1; k <= count; ++k) {
+      Start next = parts.back();
+      const auto shift = static_cast<std::uint32_t>((next.row - starts[e].row) * stride);
+      const std::size_t end = rows * k / count;
+      while (next.row < starts[e].row + end) next.dense += row_sizes[next.row++];
+      while (next.entry < starts[e + 1].entry && entries[next.entry].potential < end * stride)
+        entries[next.entry++].potential -= shift;
+      parts.push_back(next);
+    }
+  }
+  starts = std::move(parts);
+}
+
 void FeatureMap::prefetch(std::size_t example) const {
   const Start start = starts[example];
   const Start end = starts[example + 1];

@@ -22,6 +22,7 @@ enum class UnseenWeights {
 struct AttributeFeatureOptions {
   UnseenWeights unseen_weights = UnseenWeights::transitions;
   bool transitions = true;  // Whether pairs of labels have weights of their own.
+  bool local = false;       // For a SoftmaxProblem, in which the label before a position is given.
 };
 
 // The features of a chain model over attributes: which weights exist, and where each stands in the
@@ -34,8 +35,10 @@ class AttributeFeatures {
   // The number of weights, without the gaps that the optimiser's vector has.
   [[nodiscard]] std::size_t size() const { return pattern_.labels.size(); }
 
-  // For the observations that the features were made from.
-  [[nodiscard]] FeatureMap compile(const Observations& observations, const ThreadPool& pool) const;
+  // For the observations that the features were made from. Local features need the
+  // previous_labels().
+  [[nodiscard]] FeatureMap compile(const Observations& observations, const ThreadPool& pool,
+                                   std::span<const Label> previous = {}) const;
 
   // The optimiser's vector as rows.
   [[nodiscard]] ChainWeights unpack(std::span<const double> weights) const;
@@ -62,7 +65,8 @@ class AttributeFeatures {
   }
 
   ChainWeights pattern_;  // Without values.
-  Buffer<float> hints_;   // The curvature hint of each row's weights.
+  bool local_;
+  Buffer<float> hints_;  // The curvature hint of each row's weights.
   Buffer<Placement> placements_;
   std::vector<Problem::Band> bands_;
 };

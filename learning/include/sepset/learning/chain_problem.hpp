@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sepset/graph/chain.hpp"
+#include "sepset/learning/allowed_transitions.hpp"
 #include "sepset/learning/feature_map.hpp"
 #include "sepset/learning/problem.hpp"
 
@@ -17,8 +18,10 @@ struct Labelling {
   [[nodiscard]] double importance_of(std::size_t sequence) const {
     return importance.empty() ? 1 : importance[sequence];
   }
+  // The label before each position, which at a sequence's start is AllowedTransitions::boundary.
+  [[nodiscard]] std::vector<Label> previous_labels(std::span<const std::size_t> starts) const;
   // Throws unless it fits sequences that start at these positions, none of which is empty.
-  void check(std::span<const std::size_t> starts) const;
+  void check(std::span<const std::size_t> starts, const AllowedTransitions& allowed = {}) const;
 };
 
 // The conditional likelihood of chains.
@@ -29,7 +32,8 @@ struct Labelling {
 class ChainProblem final : public Problem {
  public:
   // Sequence i covers the positions from starts[i] to starts[i + 1], and has at least one.
-  ChainProblem(FeatureMap features, std::vector<std::size_t> starts, const Labelling& labelling);
+  ChainProblem(FeatureMap features, std::vector<std::size_t> starts, const Labelling& labelling,
+               AllowedTransitions allowed = {});
 
   [[nodiscard]] std::size_t num_weights() const override { return features_.num_weights; }
   [[nodiscard]] std::size_t num_examples() const override { return examples_.size() - 1; }
@@ -82,6 +86,7 @@ class ChainProblem final : public Problem {
   FeatureMap features_;
   std::vector<std::size_t> starts_;
   std::size_t num_labels_;
+  AllowedTransitions allowed_;
   std::vector<Example> examples_;  // And one for the end.
   Buffer<std::uint32_t> observed_;
 };

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "sepset/learning/allowed_transitions.hpp"
 #include "sepset/learning/attributes.hpp"
 #include "sepset/learning/chain_weights.hpp"
 #include "sepset/learning/feature_map.hpp"
@@ -14,12 +15,17 @@ class ChainScorer {
   // The weights must outlive it.
   explicit ChainScorer(const ChainWeights& weights);
 
-  void add_to_transition(Label from, Label to, float score) {
-    transitions_[from * stride_ + to] += score;
+  // Leaves starts and ends to the caller.
+  void restrict(const AllowedTransitions& allowed) {
+    allowed.restrict_matrices(std::span(transitions_), stride_);
   }
+  // Without what edge attributes add.
+  [[nodiscard]] std::span<const float> transitions() const { return transitions_; }
 
   // The view is valid until the next call.
   [[nodiscard]] BasicChain<float> score(const Observations& observations, std::size_t sequence);
+  // That view's state scores, to add to.
+  [[nodiscard]] std::span<float> states() { return states_; }
 
  private:
   // A row of weights, to be added to a row of scores.

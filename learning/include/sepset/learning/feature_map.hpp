@@ -52,6 +52,9 @@ struct FeatureMap {
   // Joins the examples from firsts[i] to firsts[i + 1] into one, with one copy of the shared
   // weights.
   void join_examples(std::span<const std::size_t> firsts);
+  // Cuts examples into equal parts of at most so many rows. There must be no shared weights, and
+  // entries must be in order of row.
+  void split_examples(std::size_t most_rows);
 
   // As Evaluator::potentials and Evaluator::adjoint.
   template <class T>

@@ -72,4 +72,7 @@ class Objective {
   std::vector<Share> shares_;
 };
 
+// How often the labels select each weight's feature, times its value and the importance.
+[[nodiscard]] Buffer<double> observed_counts(const Problem& problem);
+
 }  // namespace sepset

@@ -60,12 +60,27 @@ Ulower[0]/column{1}[-1]:%x[0,{0}|lower]/%x[-1,{1}]
 Ulower[0]/column{1}[1]:%x[0,{0}|lower]/%x[1,{1}]
 )";
 
+// An HMM emits each word once: it backs off from the word to its ending and to its capital.
+constexpr std::string_view word_emissions = R"(Ubackoff1:%x[0,{0}|shape:1]
+Ubackoff2:%x[0,{0}|prefix:1|shape]/%x[0,{0}|lower|suffix:1]
+Ubackoff3:%x[0,{0}|prefix:1|shape]/%x[0,{0}|lower|suffix:2]
+Ubackoff4:%x[0,{0}|prefix:1|shape]/%x[0,{0}|lower|suffix:3]
+Ubackoff5:%x[0,{0}|prefix:1|shape]/%x[0,{0}|lower|suffix:4]
+Ubackoff6:%x[0,{0}|prefix:1|shape]/%x[0,{0}|lower|suffix:5]
+Ubackoff7:%x[0,{0}|lower]
+Ubackoff8:%x[0,{0}]
+)";
+constexpr std::string_view column_emissions = "Ucolumn{1}:%x[0,{1}]\n";
+
 }  // namespace
 
-FeatureTemplate FeatureTemplate::built_in(std::span<const std::size_t> columns) {
+FeatureTemplate FeatureTemplate::built_in(std::span<const std::size_t> columns, ModelKind kind) {
+  const auto [for_words, for_others] = kind == ModelKind::hmm
+                                           ? std::pair(word_emissions, column_emissions)
+                                           : std::pair(word_features, column_features);
   std::string text;
   for (const std::size_t column : columns) {
-    const std::string_view lines = column == columns[0] ? word_features : column_features;
+    const std::string_view lines = column == columns[0] ? for_words : for_others;
     text += fmt::format(fmt::runtime(lines), columns[0], column);
   }
   return parse(text + "B\n");

@@ -82,13 +82,14 @@ Observations Featurizer::observe(const Corpus& corpus) const {
   return expand(*this, corpus, ThreadPool(1));
 }
 
-FeatureTemplate template_for(const Corpus& corpus, const std::optional<FeatureTemplate>& given) {
+FeatureTemplate template_for(const Corpus& corpus, const std::optional<FeatureTemplate>& given,
+                             ModelKind kind) {
   if (given) return *given;
   std::vector<std::size_t> columns;
   for (std::size_t c = 0; c < corpus.columns.size(); ++c) {
     if (!corpus.columns[c].empty()) columns.push_back(c);
   }
-  return FeatureTemplate::built_in(columns);
+  return FeatureTemplate::built_in(columns, kind);
 }
 
 CorpusNeeds needs_of(const std::optional<FeatureTemplate>& feature_template) {

@@ -46,11 +46,18 @@ std::vector<Weight> strongest_in(const SequenceModel& model, std::size_t first_r
   return strongest;
 }
 
+// What a state score holds beside the weights of its attributes.
+std::string_view remainder_name(ModelKind kind) {
+  if (kind == ModelKind::memm) return "(normalisation)";
+  return is_generative(kind) ? "(word and base rates)" : "";
+}
+
 // The features that touch position t of a tagged sequence, which begins at token `first`.
 std::vector<Explanation::Reason> reasons_at(const SequenceModel& model,
                                             const Observations& observations, std::size_t first,
-                                            const Path& path, std::size_t t, Label rival) {
-  const ChainWeights& weights = model.weights();
+                                            const Path& path, std::size_t t, Label rival,
+                                            const BasicChain<float>& chain) {
+  const ChainWeights& weights = model.log_weights();
   std::vector<Explanation::Reason> reasons;
   const auto add = [&](std::string feature, float value, auto weight_for) {
     const double ours = value * weight_for(path[t]);
@@ -75,6 +82,15 @@ std::vector<Explanation::Reason> reasons_at(const SequenceModel& model,
     add(model.featurizer().states.name(id), value,
         [&](Label j) { return weights.weight(weights.state_row(id), j); });
   });
+  if (!remainder_name(model.kind()).empty()) {
+    add(std::string(remainder_name(model.kind())), 1, [&](Label j) {
+      double rest = chain.state(t, j);
+      observations.states.for_each(first + t, [&](std::size_t id, float value) {
+        rest -= value * weights.weight(weights.state_row(id), j);
+      });
+      return rest;
+    });
+  }
   if (t > 0) add_transitions(t, fmt::format("after {}", model.labels()[path[t - 1]]));
   if (t + 1 < path.size())
     add_transitions(t + 1, fmt::format("before {}", model.labels()[path[t + 1]]));
@@ -114,6 +130,8 @@ std::vector<Explanation> explain(const SequenceModel& model, const Corpus& corpu
   const Tagging tagging =
       Tagger(model, {options.well_formed_spans, true}).tag(observations, sequence);
   const std::size_t labels = model.labels().size();
+  SequenceScorer scorer(model);
+  const BasicChain<float> chain = scorer.score(observations, sequence);
   std::vector<Explanation> explanations;
   for (std::size_t t = 0; t < tagging.labels.size(); ++t) {
     const double* const marginals = &tagging.marginals[t * labels];
@@ -122,9 +140,10 @@ std::vector<Explanation> explain(const SequenceModel& model, const Corpus& corpu
     for (Label j = 0; j < labels; ++j) {
       if (j != label && (rival == label || marginals[j] > marginals[rival])) rival = j;
     }
-    explanations.push_back(
-        {model.labels()[label], marginals[label], model.labels()[rival], marginals[rival],
-         reasons_at(model, observations, corpus.starts[sequence], tagging.labels, t, rival)});
+    explanations.push_back({model.labels()[label], marginals[label], model.labels()[rival],
+                            marginals[rival],
+                            reasons_at(model, observations, corpus.starts[sequence], tagging.labels,
+                                       t, rival, chain)});
   }
   return explanations;
 }

@@ -18,11 +18,16 @@ SequenceModel::SequenceModel(Parts parts) : parts_(std::move(parts)) {
   if (weights.num_labels != labels().size() ||
       weights.num_state_attributes != featurizer().states.size() ||
       weights.num_edge_attributes != featurizer().edges.size() ||
+      (!allowed().allows_all() && allowed().ends().size() != labels().size()) ||
       layout().label_column >= layout().num_columns ||
       !std::ranges::all_of(featurizer().feature_template.columns(), is_input)) {
     throw Error("the labels, columns, attributes and weights of the model do not fit together.");
   }
   weights.check();
+  if (is_generative(kind())) {
+    generative_ = std::make_shared<const GenerativeModel>(
+        weights, label_counts(), featurizer().states, parts_.has_transitions(), allowed());
+  }
 }
 
 CorpusNeeds SequenceModel::needs(bool with_labels) const {

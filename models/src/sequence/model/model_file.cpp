@@ -16,6 +16,7 @@
 namespace sepset {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrainingRecord, sequences, tokens, weights, l1, l2, objective)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LabelCounts, smoothing, all, first)
 
 namespace {
 
@@ -128,20 +129,47 @@ class Reader {
   Checksum checksum_;
 };
 
+// A topology is a square of 0s and 1s, a string for each row. The boundary is its last label.
+std::vector<std::string> rows_of(const AllowedTransitions& allowed, std::size_t labels) {
+  const auto label = [&](std::size_t k) {
+    return k == labels ? AllowedTransitions::boundary : static_cast<Label>(k);
+  };
+  std::vector<std::string> rows(labels + 1, std::string(labels + 1, '0'));
+  for (std::size_t i = 0; i <= labels; ++i) {
+    for (std::size_t j = 0; j <= labels; ++j) {
+      if (std::min(i, j) < labels && allowed.allows(label(i), label(j))) rows[i][j] = '1';
+    }
+  }
+  return rows;
+}
+
+AllowedTransitions topology_of(const std::vector<std::string>& rows, std::size_t labels) {
+  const auto is_short = [&](const std::string& row) { return row.size() != labels + 1; };
+  if (rows.size() != labels + 1 || std::ranges::any_of(rows, is_short))
+    throw Error("its topology does not fit its labels.");
+  return {labels, [&](std::size_t from, std::size_t to) {
+            return rows[std::min(from, labels)][std::min(to, labels)] == '1';
+          }};
+}
+
 nlohmann::json describe(const SequenceModel& model) {
-  return {{"model", "crf"},
-          {"scheme", name_of(model.scheme())},
-          {"format", name_of(model.layout().format)},
-          {"columns", model.layout().num_columns},
-          {"label_column", model.layout().label_column},
-          {"spaces_in_cells", model.layout().spaces_in_cells},
-          {"training", model.training()}};
+  nlohmann::json description = {{"model", name_of(model.kind())},
+                                {"scheme", name_of(model.scheme())},
+                                {"format", name_of(model.layout().format)},
+                                {"columns", model.layout().num_columns},
+                                {"label_column", model.layout().label_column},
+                                {"spaces_in_cells", model.layout().spaces_in_cells},
+                                {"training", model.training()}};
+  if (!model.allowed().allows_all())
+    description["topology"] = rows_of(model.allowed(), model.labels().size());
+  if (is_generative(model.kind())) description["label_counts"] = model.label_counts();
+  return description;
 }
 
 SequenceModel assemble(const nlohmann::json& description, const Buffer<char>& template_text,
                        std::vector<Reader::Table> tables, ChainWeights weights) {
-  if (description.at("model") != "crf") throw Error("this sepset does not know its kind.");
   SequenceModel::Parts parts{
+      .kind = enum_named(description.at("model").get<std::string>(), ModelKind::naive_bayes),
       .scheme = enum_named(description.at("scheme").get<std::string>(), SpanScheme::bmes),
       .layout = {enum_named(description.at("format").get<std::string>(), CorpusFormat::crfsuite),
                  description.at("columns"), description.at("label_column"),
@@ -162,6 +190,9 @@ SequenceModel assemble(const nlohmann::json& description, const Buffer<char>& te
   parts.weights.num_labels = parts.labels.size();
   parts.weights.num_state_attributes = parts.featurizer.states.size();
   parts.weights.num_edge_attributes = parts.featurizer.edges.size();
+  if (description.contains("topology"))
+    parts.allowed = topology_of(description.at("topology"), parts.labels.size());
+  if (is_generative(parts.kind)) parts.label_counts = description.at("label_counts");
   return SequenceModel(std::move(parts));
 }
 

@@ -6,52 +6,86 @@
 
 namespace sepset {
 
+namespace {
+
+static_assert(SpanLabels::boundary == AllowedTransitions::boundary);
+
+AllowedTransitions well_formed(const SequenceModel& model, const SpanLabels& labels) {
+  if (model.scheme() == SpanScheme::none) return {};
+  return {model.labels().size(),
+          [&](Label from, Label to) { return labels.is_well_formed(model.scheme(), from, to); }};
+}
+
+Impossible no_path(const SequenceModel& model, const TagOptions& options, std::size_t length) {
+  std::string message =
+      fmt::format("the model allows no labels for a sequence of length {}.", length);
+  if (is_generative(model.kind()) && model.label_counts().smoothing == 0)
+    message += " Without smoothing, what training never saw has probability 0.";
+  if (!model.allowed().allows_all()) message += " Its topology may have no path of that length.";
+  if (options.well_formed_spans && model.scheme() != SpanScheme::none)
+    message += " They must make well-formed spans; --unconstrained allows any.";
+  return Impossible(message);
+}
+
+}  // namespace
+
 Tagger::Tagger(const SequenceModel& model, const TagOptions& options)
-    : model_(&model), options_(options), span_labels_(model.labels()), scorer_(model.weights()) {
+    : model_(&model),
+      options_(options),
+      span_labels_(model.labels()),
+      scorer_(model,
+              options.well_formed_spans ? well_formed(model, span_labels_) : AllowedTransitions()) {
   if (options.spans && !span_labels_.mark_spans()) {
     throw Error("the model has no spans to give: its labels are not like B-X, I-X and O.");
   }
-  if (!options.well_formed_spans || model.scheme() == SpanScheme::none) return;
-  const auto score = [&](Label previous, Label next) {
-    return span_labels_.is_well_formed(model.scheme(), previous, next)
-               ? 0.0F
-               : static_cast<float>(forbidden);
-  };
-  for (Label i = 0; i < model.labels().size(); ++i) {
-    start_.push_back(score(SpanLabels::boundary, i));
-    end_.push_back(score(i, SpanLabels::boundary));
-    for (Label j = 0; j < model.labels().size(); ++j) scorer_.add_to_transition(i, j, score(i, j));
+}
+
+ChainSolver<float>& Tagger::solver() {
+  if (unloaded_) solver_.load(*unloaded_);
+  unloaded_.reset();
+  return solver_;
+}
+
+// Without transitions, a token takes time for each label and not for each pair.
+void Tagger::decode_each_token(const BasicChain<float>& chain, Tagging& tagging) {
+  const std::size_t labels = chain.num_labels;
+  for (std::size_t t = 0; t < chain.length; ++t) {
+    const auto row = chain.states.subspan(t * chain.stride, labels);
+    tagging.labels[t] = static_cast<Label>(std::ranges::max_element(row) - row.begin());
+    if (row[tagging.labels[t]] == forbidden) throw Impossible();
   }
+  if (tagging.marginals.empty()) return;
+  marginals_.resize(chain.states.size());
+  softmax_rows(chain.states, labels, std::span(marginals_));
+  for (std::size_t t = 0; t < chain.length; ++t)
+    std::copy_n(&marginals_[t * chain.stride], labels, &tagging.marginals[t * labels]);
+}
+
+void Tagger::decode_chain(const BasicChain<float>& chain, Tagging& tagging) {
+  solver().viterbi(tagging.labels);
+  const std::size_t labels = chain.num_labels;
+  for (std::size_t t = 0; t * labels < tagging.marginals.size(); ++t)
+    solver_.label_probabilities(t, {&tagging.marginals[t * labels], labels});
 }
 
 Tagging Tagger::tag(const Observations& observations, std::size_t sequence) {
-  BasicChain<float> chain = scorer_.score(observations, sequence);
-  chain.start = start_;
-  chain.end = end_;
-  solver_.load(chain);
+  const BasicChain<float> chain = scorer_.score(observations, sequence);
+  unloaded_ = chain;
   Tagging tagging{Path(chain.length)};
+  if (options_.marginals) tagging.marginals.resize(chain.length * chain.num_labels);
   try {
-    solver_.viterbi(tagging.labels);
+    scorer_.is_independent() ? decode_each_token(chain, tagging) : decode_chain(chain, tagging);
   } catch (const Impossible&) {
-    throw Impossible(
-        fmt::format("the model's labels cannot make well-formed spans of a sequence of length {}. "
-                    "--unconstrained allows any.",
-                    chain.length));
+    throw no_path(*model_, options_, chain.length);
   }
 
-  if (options_.marginals) {
-    tagging.marginals.resize(chain.length * chain.num_labels);
-    for (std::size_t t = 0; t < chain.length; ++t) {
-      solver_.label_probabilities(t, {&tagging.marginals[t * chain.num_labels], chain.num_labels});
-    }
-  }
   if (options_.spans) {
     for (const Span& span : span_labels_.spans(tagging.labels)) {
       tagging.spans.push_back({span.begin, span.end, std::string(span_labels_.types()[span.type]),
                                confidence(span, chain.length)});
     }
   }
-  if (options_.nbest > 0) tagging.best_paths = solver_.best_paths(options_.nbest);
+  if (options_.nbest > 0) tagging.best_paths = solver().best_paths(options_.nbest);
   return tagging;
 }
 
@@ -64,7 +98,7 @@ double Tagger::confidence(const Span& span, std::size_t length) {
   const auto carry = [&](std::size_t t, const std::vector<double>& mass) {
     std::vector<double> carried(mass.size());
     for (const Label i : labels) {
-      solver_.successor_probabilities(t, i, successors);
+      solver().successor_probabilities(t, i, successors);
       for (const Label j : labels)
         carried[j] += span_labels_.continues(i, j) ? mass[i] * successors[j] : 0;
     }
@@ -79,10 +113,10 @@ double Tagger::confidence(const Span& span, std::size_t length) {
   std::vector<double> mass(successors.size());
   std::vector<double> continued(successors.size());
   if (span.begin > 0) {
-    solver_.label_probabilities(span.begin - 1, mass);
+    solver().label_probabilities(span.begin - 1, mass);
     continued = carry(span.begin - 1, mass);
   }
-  solver_.label_probabilities(span.begin, mass);
+  solver().label_probabilities(span.begin, mass);
   for (const Label j : labels) mass[j] -= continued[j];
   for (std::size_t t = span.begin; t + 1 < span.end; ++t) mass = carry(t, mass);
   return std::clamp(total(mass) - (span.end < length ? total(carry(span.end - 1, mass)) : 0), 0.0,

@@ -1,19 +1,26 @@
 #include "training/log_linear.hpp"
 
 #include "model/pruning.hpp"
-#include "sepset/models/sequence/tagger.hpp"
+#include "sepset/learning/softmax_problem.hpp"
+#include "training/held_out.hpp"
 
 namespace sepset {
 namespace {
 
-// A held-out sequence that cannot be well-formed must not end the training.
-Evaluation score_dev(const SequenceModel& model, const Corpus& dev, std::size_t threads) {
-  try {
-    return evaluate(dev.labels, predict(model, dev, {}, threads), dev.starts);
-  } catch (const Impossible&) {
-    return evaluate(dev.labels, predict(model, dev, {.well_formed_spans = false}, threads),
-                    dev.starts);
+// The CRF is normalised per sequence. The MEMM is normalised per token, given the right label
+// before it, and so is logistic regression, which has no transitions.
+std::unique_ptr<Problem> make_problem(const SequenceModel::Parts& parts,
+                                      const AttributeFeatures& features,
+                                      const Observations& observations, const Labelling& labelling,
+                                      const ThreadPool& pool) {
+  const std::vector<std::size_t>& starts = observations.starts;
+  if (parts.kind == ModelKind::crf) {
+    return std::make_unique<ChainProblem>(features.compile(observations, pool), starts, labelling,
+                                          parts.allowed);
   }
+  return std::make_unique<SoftmaxProblem>(
+      features.compile(observations, pool, labelling.previous_labels(starts)), starts, labelling,
+      parts.allowed);
 }
 
 }  // namespace
@@ -23,8 +30,8 @@ TrainResult train_log_linear(SequenceModel::Parts parts, Observations observatio
                              const ThreadPool& pool) {
   const AttributeFeatures features(
       observations, labelling,
-      {options.unseen_weights, parts.featurizer.feature_template.has_transitions()});
-  const ChainProblem problem(features.compile(observations, pool), observations.starts, labelling);
+      {options.unseen_weights, parts.has_transitions(), parts.kind != ModelKind::crf});
+  const auto problem = make_problem(parts, features, observations, labelling, pool);
   observations = {};
   release_free_memory();
   parts.training.weights = features.size();
@@ -39,7 +46,7 @@ TrainResult train_log_linear(SequenceModel::Parts parts, Observations observatio
                      score_dev(SequenceModel(std::move(so_far)), *options.dev, pool.size()));
     };
   }
-  const FitResult result = fit(problem, fit_options);
+  const FitResult result = fit(*problem, fit_options);
 
   parts.weights = features.unpack(result.weights);
   parts.training.objective = result.objective;

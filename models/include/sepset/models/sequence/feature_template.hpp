@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sepset/graph/support/text_reader.hpp"
+#include "sepset/models/sequence/model_kind.hpp"
 
 namespace sepset {
 
@@ -23,7 +24,8 @@ class FeatureTemplate {
   [[nodiscard]] static FeatureTemplate parse(std::string text);
   [[nodiscard]] static FeatureTemplate load(const std::filesystem::path& path);
   // Good features for these columns, of which the first holds the words.
-  [[nodiscard]] static FeatureTemplate built_in(std::span<const std::size_t> columns);
+  [[nodiscard]] static FeatureTemplate built_in(std::span<const std::size_t> columns,
+                                                ModelKind kind = ModelKind::crf);
 
   [[nodiscard]] const std::string& text() const;
   // Whether it has a plain `B` line.

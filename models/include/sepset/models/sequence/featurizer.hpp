@@ -47,7 +47,8 @@ struct Featurizer {
 
 // The template given, or else the built-in one for the corpus's columns.
 [[nodiscard]] FeatureTemplate template_for(const Corpus& corpus,
-                                           const std::optional<FeatureTemplate>& given);
+                                           const std::optional<FeatureTemplate>& given,
+                                           ModelKind kind = ModelKind::crf);
 
 // For read_corpus(), to read what this template, or else the built-in one, needs.
 [[nodiscard]] CorpusNeeds needs_of(const std::optional<FeatureTemplate>& feature_template);

@@ -8,7 +8,7 @@
 
 namespace sepset {
 
-// A weight of a model. The labels are views into the model.
+// A weight of a model, or a count of a generative one. The labels are views into the model.
 struct Weight {
   std::optional<std::string> attribute;      // None for a plain transition.
   std::optional<std::string_view> previous;  // None for a state feature.

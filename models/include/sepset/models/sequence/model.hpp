@@ -7,6 +7,7 @@
 #include "sepset/learning/chain_weights.hpp"
 #include "sepset/models/sequence/corpus_reader.hpp"
 #include "sepset/models/sequence/featurizer.hpp"
+#include "sepset/models/sequence/generative.hpp"
 #include "sepset/models/sequence/model_kind.hpp"
 #include "sepset/models/sequence/spans.hpp"
 
@@ -31,8 +32,15 @@ class SequenceModel {
     SpanScheme scheme = SpanScheme::none;
     ColumnLayout layout;
     Featurizer featurizer;
-    ChainWeights weights;
+    ChainWeights weights;  // Counts, if the kind is generative.
     TrainingRecord training;
+    AllowedTransitions allowed;
+    LabelCounts label_counts;  // Only if the kind is generative.
+
+    // Whether pairs of labels have weights of their own.
+    [[nodiscard]] bool has_transitions() const {
+      return is_chain(kind) && featurizer.feature_template.has_transitions();
+    }
   };
 
   // Throws unless the parts fit together.
@@ -51,12 +59,27 @@ class SequenceModel {
   [[nodiscard]] const Featurizer& featurizer() const { return parts_.featurizer; }
   [[nodiscard]] const ChainWeights& weights() const { return parts_.weights; }
   [[nodiscard]] const TrainingRecord& training() const { return parts_.training; }
+  [[nodiscard]] const AllowedTransitions& allowed() const { return parts_.allowed; }
+  [[nodiscard]] const LabelCounts& label_counts() const { return parts_.label_counts; }
+  // Null unless the kind is generative.
+  [[nodiscard]] const GenerativeModel* generative() const { return generative_.get(); }
+  // What attributes and transitions add to a score: weights(), unless those are counts.
+  [[nodiscard]] const ChainWeights& log_weights() const {
+    return generative_ ? generative_->weights() : weights();
+  }
+
+  // For an objective that only the finished model can give.
+  [[nodiscard]] SequenceModel with_objective(double objective) && {
+    parts_.training.objective = objective;
+    return std::move(*this);
+  }
 
   // For read_corpus(), to read a file for this model.
   [[nodiscard]] CorpusNeeds needs(bool with_labels) const;
 
  private:
   Parts parts_;
+  std::shared_ptr<const GenerativeModel> generative_;
 };
 
 }  // namespace sepset

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "sepset/inference/chain_solver.hpp"
-#include "sepset/learning/chain_scorer.hpp"
-#include "sepset/models/sequence/model.hpp"
+#include "sepset/models/sequence/sequence_scorer.hpp"
 
 namespace sepset {
 
@@ -44,18 +43,20 @@ class Tagger {
   [[nodiscard]] Tagging tag(const Observations& observations, std::size_t sequence);
 
   // The chain of the sequence tagged last, for any further query.
-  [[nodiscard]] ChainSolver<float>& solver() { return solver_; }
+  [[nodiscard]] ChainSolver<float>& solver();
 
  private:
+  void decode_each_token(const BasicChain<float>& chain, Tagging& tagging);
+  void decode_chain(const BasicChain<float>& chain, Tagging& tagging);
   [[nodiscard]] double confidence(const Span& span, std::size_t length);
 
   const SequenceModel* model_;
   TagOptions options_;
   SpanLabels span_labels_;
-  ChainScorer scorer_;
+  SequenceScorer scorer_;
+  std::optional<BasicChain<float>> unloaded_;  // The last chain, until the solver has it.
   ChainSolver<float> solver_;
-  std::vector<float> start_;
-  std::vector<float> end_;
+  Buffer<float> marginals_;
 };
 
 // The best label of every token.

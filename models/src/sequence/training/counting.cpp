@@ -1,0 +1,129 @@
+#include "training/counting.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+#include <unordered_set>
+
+#include "sepset/graph/support/strings.hpp"
+#include "sepset/learning/softmax_problem.hpp"
+#include "sepset/models/sequence/sequence_scorer.hpp"
+#include "training/held_out.hpp"
+
+namespace sepset {
+namespace {
+
+// Calls visit(token, its sequence's importance) for those that have any.
+void for_each_token(const Observations& observations, const Labelling& labelling, auto visit) {
+  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+    const double importance = labelling.importance_of(s);
+    for (std::size_t t = observations.starts[s]; t < observations.starts[s + 1]; ++t) {
+      if (importance > 0) visit(t, importance);
+    }
+  }
+}
+
+LabelCounts count_labels(const Observations& observations, const Labelling& labelling,
+                         double smoothing) {
+  const std::vector<double> none(labelling.num_labels);
+  LabelCounts counts{smoothing, none, none};
+  for_each_token(observations, labelling, [&](std::size_t t, double importance) {
+    counts.all[labelling.labels[t]] += importance;
+  });
+  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+    counts.first[labelling.labels[observations.starts[s]]] += labelling.importance_of(s);
+  }
+  return counts;
+}
+
+// Where a token's last back-off attribute, its word, stands among the ids.
+std::optional<std::size_t> word_of(const Attributes& attributes, std::size_t token,
+                                   const std::vector<bool>& is_backoff) {
+  if (attributes.count == 0) return std::nullopt;
+  for (std::size_t k = attributes.starts[token + 1]; k-- > attributes.starts[token];) {
+    if (is_backoff[attributes.ids[k]]) return k;
+  }
+  return std::nullopt;
+}
+
+// Unknown words are like rare ones. So the vaguer descriptions of a word count each pair of a word
+// and a label once, however often it occurs (Kneser and Ney, 1995).
+Buffer<float> values_to_count(const Observations& observations, const Labelling& labelling,
+                              const std::vector<bool>& is_backoff) {
+  const Attributes& attributes = observations.states;
+  Buffer<float> values = attributes.values;
+  std::unordered_set<std::size_t> seen;
+  for_each_token(observations, labelling, [&](std::size_t t, double importance) {
+    const std::optional<std::size_t> word = word_of(attributes, t, is_backoff);
+    if (!word) return;
+    values.resize(attributes.ids.size(), 1);
+    const bool is_new =
+        seen.insert(attributes.ids[*word] * labelling.num_labels + labelling.labels[t]).second;
+    for (std::size_t k = attributes.starts[t]; k < *word; ++k) {
+      if (is_backoff[attributes.ids[k]])
+        values[k] = is_new ? static_cast<float>(1 / importance) : 0;
+    }
+  });
+  return values;
+}
+
+// -log p(input, labels). The scores lack the factor p(word) of Bayes' rule.
+double joint_loss(const SequenceModel& model, const Observations& observations,
+                  const Labelling& labelling, const std::vector<bool>& is_backoff,
+                  const std::stop_token& stop) {
+  double loss = 0;
+  SequenceScorer scorer(model);
+  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+    throw_if_cancelled(stop);
+    if (labelling.importance_of(s) == 0) continue;
+    const std::span path(&labelling.labels[observations.starts[s]], observations.length(s));
+    loss -= labelling.importance_of(s) * scorer.score(observations, s).log_score(path);
+  }
+  std::vector<double> words(observations.states.count);
+  for_each_token(observations, labelling, [&](std::size_t t, double importance) {
+    if (const auto word = word_of(observations.states, t, is_backoff))
+      words[observations.states.ids[*word]] += importance;
+  });
+  const double total = std::reduce(words.begin(), words.end());
+  for (const double count : words) loss -= count > 0 ? count * std::log(count / total) : 0;
+  return loss;
+}
+
+}  // namespace
+
+TrainResult train_generative(SequenceModel::Parts parts, Observations observations,
+                             const Labelling& labelling, const TrainOptions& options,
+                             const ThreadPool& pool) {
+  const Attributes& states = observations.states;
+  if (const auto negative = std::ranges::find_if(states.values, [](float x) { return x < 0; });
+      negative != states.values.end()) {
+    const std::size_t attribute =
+        states.ids[static_cast<std::size_t>(negative - states.values.begin())];
+    throw Error(fmt::format(
+        "the attribute {} has the value {}, but {} counts values, and so needs them to be 0 or "
+        "more. crf, memm and logistic take any.",
+        in_quotes(parts.featurizer.states.name(attribute)), *negative, name_of(parts.kind)));
+  }
+
+  const std::vector<bool> is_backoff = backoff_attributes(parts.featurizer.states);
+  const AttributeFeatures features(observations, labelling,
+                                   {UnseenWeights::none, parts.has_transitions(), true});
+  Buffer<float> values = std::exchange(observations.states.values,
+                                       values_to_count(observations, labelling, is_backoff));
+  parts.weights = features.unpack(observed_counts(SoftmaxProblem(
+      features.compile(observations, pool, labelling.previous_labels(observations.starts)),
+      observations.starts, labelling)));
+  observations.states.values = std::move(values);
+  parts.label_counts = count_labels(observations, labelling, options.smoothing);
+  parts.training.weights = features.size();
+  parts.training.l1 = parts.training.l2 = 0;
+
+  SequenceModel model(std::move(parts));
+  const double loss = joint_loss(model, observations, labelling, is_backoff, options.fit.stop);
+  if (options.dev != nullptr && options.on_dev)
+    options.on_dev({.objective = loss}, score_dev(model, *options.dev, pool.size()));
+  return {std::move(model).with_objective(loss), {.objective = loss}};
+}
+
+}  // namespace sepset
