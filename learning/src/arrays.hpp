@@ -23,6 +23,8 @@ struct Chunk {
   }
 };
 
+auto whole(auto& vector) { return Chunk{0, vector.size()}(vector); }
+
 // Calls add(chunk, sum) for all chunks of [0, size) in parallel, and returns the total of the sums.
 template <class Sum>
 Sum sum_chunks(const ThreadPool& pool, std::size_t size, Sum zero, auto add) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "chain_covariance.hpp"
 #include "sepset/inference/chain_solver.hpp"
 #include "vector_ops.hpp"
 
@@ -114,6 +115,21 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
     problem_->features_.add_tracked_adjoint(example, values.data(), weights.data(), changed);
   }
 
+  // Takes the chain that marginals() left loaded, which a batch does not.
+  bool differentiate(std::size_t example, std::span<const T> /*potentials*/,
+                     std::span<const T> direction, std::span<T> marginals) override {
+    constexpr std::size_t most_pairs = 10'000'000;
+    const BasicChain<T> chain = chain_of(example, direction);
+    const std::size_t size = (chain.length - 1) * chain.num_labels * chain.stride;
+    if (solver_.chain().length != chain.length || size > most_pairs) return false;
+    if constexpr (std::is_same_v<T, double>) {
+      pairs_.resize(size);
+      solver_.pair_marginals(pairs_);
+      differentiate_marginals(chain, pairs_, marginals);
+    }
+    return std::is_same_v<T, double>;
+  }
+
   void prefetch(std::size_t example) override {
     problem_->features_.prefetch(example);
     const auto selected = problem_->observed(example);
@@ -171,6 +187,7 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
   std::vector<std::size_t> starts_;
   Path path_;
   Buffer<T> copy_;
+  Buffer<T> pairs_;
 };
 
 ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,

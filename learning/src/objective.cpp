@@ -1,6 +1,7 @@
 #include "sepset/learning/objective.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "arrays.hpp"
 #include "sepset/graph/support/error.hpp"
@@ -26,6 +27,25 @@ double ExampleVisitor<T>::visit(std::size_t example, std::span<const T> weights,
 template <class T>
 std::span<T> ExampleVisitor<T>::residual(std::size_t example) {
   for (const std::uint32_t selected : problem_->observed(example)) marginals_[selected] -= 1;
+  return marginals();
+}
+
+template <class T>
+std::span<T> ExampleVisitor<T>::derivative(std::size_t example, std::span<const T> direction) {
+  direction_.resize(size_);
+  evaluator_->potentials(example, direction, 0, direction_);
+  if (evaluator_->differentiate(example, potentials(), direction_, marginals())) return marginals();
+
+  // Central differences, with the step at which their own error equals that of rounding.
+  const Chunk all{0, size_};
+  const T largest = all(direction_).abs().maxCoeff();
+  const T step = std::cbrt(std::numeric_limits<T>::epsilon()) / (largest > 0 ? largest : 1);
+  shifted_.resize(size_);
+  all(shifted_) = all(potentials_) + step * all(direction_);
+  evaluator_->marginals(example, shifted_, marginals());
+  all(shifted_) = all(potentials_) - step * all(direction_);
+  evaluator_->marginals(example, shifted_, direction_);
+  all(marginals_) = (all(marginals_) - all(direction_)) / (2 * step);
   return marginals();
 }
 
@@ -69,11 +89,10 @@ void Objective<T>::add_loss(Share& share, std::span<const T> weights, std::span<
 }
 
 template <class T>
-double Objective<T>::operator()(std::span<const T> weights, std::span<T> gradient) {
+void Objective<T>::run_shares(std::span<T> out, auto work) {
   const auto run_share = [&](std::size_t k) {
-    if (k > 0) make_room(shares_[k].gradient, gradient.size());
-    add_loss(shares_[k], weights,
-             k == 0 ? gradient : std::span(shares_[k].gradient).first(gradient.size()));
+    if (k > 0) make_room(shares_[k].gradient, out.size());
+    work(shares_[k], k == 0 ? out : std::span(shares_[k].gradient).first(out.size()));
   };
   if (shares_.size() == 1) {
     run_share(0);
@@ -83,7 +102,11 @@ double Objective<T>::operator()(std::span<const T> weights, std::span<T> gradien
                         if (begin < end) run_share(begin);
                       });
   }
+}
 
+template <class T>
+double Objective<T>::operator()(std::span<const T> weights, std::span<T> gradient) {
+  run_shares(gradient, [&](Share& share, std::span<T> out) { add_loss(share, weights, out); });
   double value = sum_chunks(*pool_, weights.size(), 0.0, [&](Chunk chunk, double& sum) {
     const T* const w = chunk(weights).data();
     if (penalty_.l2 > 0) sum += penalty_.l2 * dot(w, w, chunk.size);
@@ -95,6 +118,25 @@ double Objective<T>::operator()(std::span<const T> weights, std::span<T> gradien
   });
   for (const Share& share : shares_) value += share.value;
   return std::max(value, 0.0);  // Rounding can take a loss of 0 below it.
+}
+
+template <class T>
+void Objective<T>::hessian_times(std::span<const T> weights, std::span<const T> direction,
+                                 std::span<T> product) {
+  run_shares(product, [&](Share& share, std::span<T> out) {
+    std::ranges::fill(out, 0);
+    for (std::size_t e = share.begin; e < share.end; ++e) {
+      throw_if_cancelled(stop_);
+      share.visitor.visit(e, weights, 0, true);
+      share.visitor.evaluator().adjoint(e, share.visitor.derivative(e, direction),
+                                        static_cast<T>(problem_->importance(e)), out);
+    }
+  });
+  for_chunks(*pool_, weights.size(), [&](Chunk chunk) {
+    for (const Share& share : std::span(shares_).subspan(1))
+      chunk(product) += chunk(share.gradient);
+    chunk(product) += static_cast<T>(2 * penalty_.l2) * chunk(direction);
+  });
 }
 
 Buffer<double> observed_counts(const Problem& problem) {

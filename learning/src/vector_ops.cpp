@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
+#include <bit>
 #include <numbers>
 
 #include "sepset/graph/support/simd-inl.hpp"
@@ -46,6 +47,41 @@ void add_scaled(T scale, const T* x, T* y, std::size_t size) {
   for (std::size_t j = 0; j < size; j += lanes<T>) {
     store(hn::MulAdd(splat(scale), load(x + j), load(y + j)), y + j);
   }
+}
+
+// Calls visit(tag, offset) for the runs' whole vectors, and for each single weight left over.
+HWY_INLINE void for_each_in_runs(std::span<const WeightRun> runs, auto visit) {
+  for (const auto [first, size] : runs) {
+    std::uint32_t j = first;
+    for (; j + lanes<float> <= first + size; j += lanes<float>) visit(Tag<float>(), j);
+    for (; j < first + size; ++j) visit(hn::CappedTag<float, 1>(), j);
+  }
+}
+
+void take_counts(std::span<const WeightRun> runs, float* counts, std::vector<WeightCount>& out) {
+  for_each_in_runs(runs, [=, &out](auto tag, std::uint32_t j) HWY_ATTR {
+    std::uint64_t bits = 0;
+    const auto is_set = hn::Ne(hn::LoadU(tag, counts + j), hn::Zero(tag));
+    hn::StoreMaskBits(tag, is_set, reinterpret_cast<std::uint8_t*>(&bits));
+    for (; bits != 0; bits &= bits - 1) {
+      const std::uint32_t weight = j + static_cast<std::uint32_t>(std::countr_zero(bits));
+      out.push_back({weight, counts[weight]});
+    }
+    hn::StoreU(hn::Zero(tag), tag, counts + j);
+  });
+}
+
+void adagrad_step(std::span<const WeightRun> runs, float* gradient, float scale, float rate,
+                  float* squares, float* weights) {
+  for_each_in_runs(runs, [=](auto tag, std::uint32_t j) HWY_ATTR {
+    const auto g = hn::Mul(hn::LoadU(tag, gradient + j), hn::Set(tag, scale));
+    const auto square = hn::MulAdd(g, g, hn::LoadU(tag, squares + j));
+    const auto step = hn::Mul(g, hn::ApproximateReciprocalSqrt(square));
+    hn::StoreU(square, tag, squares + j);
+    hn::StoreU(hn::NegMulAdd(hn::Set(tag, rate), step, hn::LoadU(tag, weights + j)), tag,
+               weights + j);
+    hn::StoreU(hn::Zero(tag), tag, gradient + j);
+  });
 }
 
 void subtract_packed(const float* a, const float* packed, Problem::Rows rows,
@@ -116,6 +152,17 @@ void pack_sum(std::span<const float> a, float scale, const float* b, Problem::Ro
               float* packed) {
   static const auto kernel = SEPSET_DISPATCH(pack_sum);
   kernel(a, scale, b, rows, packed);
+}
+
+void take_counts(std::span<const WeightRun> runs, float* counts, std::vector<WeightCount>& out) {
+  static const auto kernel = SEPSET_DISPATCH(take_counts);
+  kernel(runs, counts, out);
+}
+
+void adagrad_step(std::span<const WeightRun> runs, float* gradient, float scale, float rate,
+                  float* squares, float* weights) {
+  static const auto kernel = SEPSET_DISPATCH(adagrad_step);
+  kernel(runs, gradient, scale, rate, squares, weights);
 }
 
 template double dot(const float*, const float*, std::size_t);

@@ -14,6 +14,19 @@ template <class T>
 template <class T>
 void add_scaled(T scale, const T* x, T* y, std::size_t size);
 
+struct WeightCount {
+  std::uint32_t weight;
+  float count;
+};
+
+// Appends the counts in these runs that are not 0 to `out`, and sets them to 0.
+void take_counts(std::span<const WeightRun> runs, float* counts, std::vector<WeightCount>& out);
+
+// Within the runs: g = scale gradient;  squares += g^2;  weights -= rate g / sqrt(squares). Sets
+// the gradient to 0.
+void adagrad_step(std::span<const WeightRun> runs, float* gradient, float scale, float rate,
+                  float* squares, float* weights);
+
 // Packed rows lack the padding, but have room for one padded row after the last.
 
 // out = a - packed

@@ -29,7 +29,7 @@ void describe(CLI::App& command, Train& train) {
       .add_option("--smoothing", train.options.smoothing,
                   "For hmm and naive-bayes: added to every count")
       ->capture_default_str();
-  add_choice(command, "--algorithm", fit.algorithm, Algorithm::owlqn,
+  add_choice(command, "--algorithm", fit.algorithm, Algorithm::arow,
              "The optimiser (default: auto)");
   command.add_option("--l1", fit.l1, "Penalty on the sum of |w|")->capture_default_str();
   command.add_option("--l2", fit.l2, "Penalty on the sum of w^2")->capture_default_str();
@@ -38,8 +38,14 @@ void describe(CLI::App& command, Train& train) {
   command
       .add_option("--tolerance", fit.tolerance, "How far above the optimum, relatively, to stop")
       ->capture_default_str();
-  command.add_option("--max-iterations", fit.max_iterations, "The most passes or steps")
-      ->check(at_least(0))
+  command
+      .add_option("--max-iterations", fit.max_iterations,
+                  "The most passes or steps (default: 10 for perceptron, pa and arow; 150 for sgd "
+                  "and adagrad; else 10000)")
+      ->check(at_least(0));
+  command.add_option("--learning-rate", fit.learning_rate,
+                     "For sgd and adagrad (default: tried out on a sample)");
+  command.add_option("--aggressiveness", fit.aggressiveness, "For pa and arow: C, and 1 / r")
       ->capture_default_str();
   command.add_option("--dev", train.dev, "Held-out data to score after each iteration");
   add_seed(command, fit.seed, "For the order of the examples");

@@ -44,7 +44,8 @@ void Progress::say(std::string_view line) {
 std::optional<double> Progress::seconds_left(const FitProgress& progress,
                                              const FitOptions& options) {
   const double now = seconds();
-  const double to_limit = now * static_cast<double>(options.max_iterations - progress.iteration) /
+  const double to_limit = now *
+                          static_cast<double>(options.iteration_limit() - progress.iteration) /
                           static_cast<double>(progress.iteration);
   if (!std::isfinite(progress.distance) || progress.distance <= 0) return std::nullopt;
   recent_.push_back({now, std::log(progress.distance)});

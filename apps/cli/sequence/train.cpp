@@ -43,6 +43,13 @@ std::string as_text(const TrainResult& result, double seconds) {
     return fmt::format("Counted in {:.2f} s.\nObjective {:.9g}; {} counts.\n", seconds,
                        fit.objective, result.model.training().weights);
   }
+  if (!maximises_likelihood(fit.algorithm)) {
+    return fmt::format(
+        "Made {} pass{} ({}, without a penalty) in {:.2f} s.\n"
+        "{:.9g} examples were wrong in the last; {} weights, {} not zero.\n",
+        fit.iterations, fit.iterations == 1 ? "" : "es", name_of(fit.algorithm), seconds,
+        fit.objective, result.model.training().weights, result.model.weights().num_active());
+  }
   return fmt::format(
       "{} after {} iteration{} ({}) in {:.2f} s.\nObjective {:.9g}{}; {} weights, {} not zero.\n",
       explanation_of(fit.stop_reason), fit.iterations, fit.iterations == 1 ? "" : "s",

@@ -87,7 +87,7 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
   using Verdict = Monitor::Verdict;
   const FitOptions& options = context.options;
   Monitor monitor;
-  while (result.iterations < options.max_iterations) {
+  while (result.iterations < options.iteration_limit()) {
     if (state.kappa() > 0 && result.iterations > 0 && result.iterations % passes_per_centre == 0) {
       state.move_centre(momentum(result.iterations, options.l2, state.kappa()));
     }

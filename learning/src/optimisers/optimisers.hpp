@@ -21,6 +21,8 @@ struct FitContext {
   }
 };
 
+inline constexpr double unknown_distance = std::numeric_limits<double>::infinity();
+
 // What the tolerance is a fraction of. An optimum of 0 could never be neared relatively.
 inline double objective_scale(double objective) { return std::max(objective, 1e-3); }
 
@@ -46,7 +48,16 @@ inline double exact_objective(const FitContext& context, std::span<const double>
 
 // L-BFGS, or OWL-QN if there is an l1 penalty.
 template <class Scalar>
-void quasi_newton(const FitContext& context, double tolerance, FitResult& result);
+void lbfgs(const FitContext& context, double tolerance, FitResult& result);
+
+void bfgs(const FitContext& context, FitResult& result);
+void newton(const FitContext& context, FitResult& result);
+void gradient_descent(const FitContext& context, FitResult& result);
+
+// Each of these is several algorithms, and runs the one in the options.
+void iterative_scaling(const FitContext& context, FitResult& result);
+void stochastic_gradient(const FitContext& context, FitResult& result);
+void mistake_driven(const FitContext& context, FitResult& result);
 
 // The weights in `result` are only its first centre. If `may_yield`, it stops with no_progress as
 // soon as a quasi-Newton method looks the faster way on.

@@ -30,6 +30,10 @@ class ExampleVisitor {
   // After a visit with marginals, turns them into the gradient of its result by the potentials.
   std::span<Scalar> residual(std::size_t example);
 
+  // After a visit with marginals, turns them into their derivative as the weights move along
+  // `direction`.
+  std::span<Scalar> derivative(std::size_t example, std::span<const Scalar> direction);
+
   [[nodiscard]] double log_partition() const { return log_partition_; }
   [[nodiscard]] std::span<Scalar> potentials() { return {potentials_.data(), size_}; }
   [[nodiscard]] std::span<Scalar> marginals() { return {marginals_.data(), size_}; }
@@ -40,6 +44,8 @@ class ExampleVisitor {
   std::unique_ptr<Evaluator<Scalar>> evaluator_;
   Buffer<Scalar> potentials_;
   Buffer<Scalar> marginals_;
+  Buffer<Scalar> direction_;
+  Buffer<Scalar> shifted_;
   std::size_t size_ = 0;
   double log_partition_ = 0;
 };
@@ -55,6 +61,10 @@ class Objective {
   // Unless `gradient` is empty, writes the gradient of all but the l1 term.
   double operator()(std::span<const Scalar> weights, std::span<Scalar> gradient = {});
 
+  // The Hessian of all but the l1 term, times `direction`.
+  void hessian_times(std::span<const Scalar> weights, std::span<const Scalar> direction,
+                     std::span<Scalar> product);
+
  private:
   struct alignas(64) Share {
     ExampleVisitor<Scalar> visitor;
@@ -64,6 +74,8 @@ class Objective {
     double value = 0;
   };
   void add_loss(Share& share, std::span<const Scalar> weights, std::span<Scalar> gradient) const;
+  // Calls work(share, its own copy of `out`) for the shares side by side.
+  void run_shares(std::span<Scalar> out, auto work);
 
   const Problem* problem_;
   Penalty penalty_;

@@ -98,9 +98,16 @@ class Problem {
   [[nodiscard]] virtual std::size_t num_examples() const = 0;
   [[nodiscard]] virtual std::size_t num_potentials(std::size_t example) const = 0;
   [[nodiscard]] virtual Rows rows() const = 0;
+  // An example's first so many rows hold the scores of one variable each.
+  [[nodiscard]] virtual std::size_t num_variables(std::size_t example) const {
+    return num_potentials(example) / rows().stride;
+  }
   [[nodiscard]] virtual double importance(std::size_t example) const = 0;
   // The potentials that the example's labels select, each as often as it is selected.
   [[nodiscard]] virtual std::span<const std::uint32_t> observed(std::size_t example) const = 0;
+  // If not, the loss is not convex, and marginals() gives it and its gradient for an example that
+  // has no observed potentials.
+  [[nodiscard]] virtual bool is_fully_observed() const { return true; }
   // Whether A is known to have no negative entry, as iterative scaling needs.
   [[nodiscard]] virtual bool has_nonnegative_features() const { return false; }
 
