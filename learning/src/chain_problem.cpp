@@ -28,6 +28,13 @@ void Labelling::check(std::span<const std::size_t> starts,
     throw Error(fmt::format("{} labels and {} importances do not fit {} positions in {} sequences.",
                             labels.size(), importance.size(), starts.back(), sequences));
   }
+  const auto is_set = [&](std::uint32_t set) {
+    return set == known || (set < sets.size() && !sets[set].empty());
+  };
+  if ((is_partial() && set_of.size() != labels.size()) || !std::ranges::all_of(set_of, is_set) ||
+      std::ranges::any_of(sets.values(), [&](Label j) { return j >= num_labels; })) {
+    throw Error("the sets of labels do not fit the positions and labels.");
+  }
   for (std::size_t s = 0; s < sequences; ++s) {
     if (starts[s + 1] <= starts[s]) throw Error(fmt::format("sequence {} is empty.", s));
     if (importance_of(s) < 0 || !std::isfinite(importance_of(s))) {

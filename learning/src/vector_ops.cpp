@@ -119,6 +119,15 @@ double soft_divergence(const float* p, const float* change, std::size_t size) {
   return std::numbers::ln2 * 0x1p-23 * sum_of_products<float>(size, weight, log_ratio);
 }
 
+double relative_change(const float* r, const float* change, std::size_t size) {
+  const auto ratio = [=](std::size_t j) HWY_ATTR {
+    const auto both = hn::Add(hn::Abs(load(r + j)), hn::AbsDiff(load(r + j), load(change + j)));
+    return hn::Div(load(change + j), hn::MulAdd(both, splat(0.5F), splat(0.001F)));
+  };
+  const auto weight = [=](std::size_t j) HWY_ATTR { return load(change + j); };
+  return sum_of_products<float>(size, weight, ratio);
+}
+
 }  // namespace sepset::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -140,6 +149,11 @@ void add_scaled(T scale, const T* x, T* y, std::size_t size) {
 double soft_divergence(const float* p, const float* change, std::size_t size) {
   static const auto kernel = SEPSET_DISPATCH(soft_divergence);
   return kernel(p, change, size);
+}
+
+double relative_change(const float* r, const float* change, std::size_t size) {
+  static const auto kernel = SEPSET_DISPATCH(relative_change);
+  return kernel(r, change, size);
 }
 
 void subtract_packed(const float* a, const float* packed, Problem::Rows rows,

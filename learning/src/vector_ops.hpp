@@ -40,4 +40,7 @@ void pack_sum(std::span<const float> a, float scale, const float* b, Problem::Ro
 // divergence, softened so that it stays finite at a corner of the simplex.
 [[nodiscard]] double soft_divergence(const float* p, const float* change, std::size_t size);
 
+// Sum change^2 / (the mean of |r| and |r - change|, softened in the same way).
+[[nodiscard]] double relative_change(const float* r, const float* change, std::size_t size);
+
 }  // namespace sepset

@@ -98,7 +98,7 @@ def test_another_encoding_must_be_named(sepset, names):
         ("a.crfsuite", "A\tw:1e999\n", ':1: in "w:1e999"'),
         ("a.crfsuite", "A w=a\n", ":1: this row has no tab"),
         ("a.crfsuite", "A,w=a\n", ":1: this row has no tab"),
-        ("a.crfsuite", "@weight:-1\nA\tx\n", ":1: a sequence's weight cannot be negative"),
+        ("a.crfsuite", "@weight:-1\nA\tx\n", ":1: a sequence's weight is"),
         ("a.conllu", "1\ta\t_\tX\n", ":1: this row has 4 columns"),
         ("a.conllu", ("1" + "\tX" * 9 + "\n") * 2, ':2: the ID is "1" where 2 is due'),
         ("a.conllu", "1" + "\t_" * 9, ":1: UPOS is not set"),

@@ -53,6 +53,8 @@ Labelling draw_labels(const Recipe& recipe, const Observations& observations) {
   return labelling;
 }
 
+}  // namespace
+
 double score(const ChainWeights& weights, const Observations& observations, std::size_t first,
              std::span<const Label> path) {
   double sum = 0;
@@ -76,8 +78,6 @@ bool advance(Path& path, std::size_t labels) {
   }
   return false;
 }
-
-}  // namespace
 
 ChainData::ChainData(const Recipe& recipe)
     : observations(draw_observations(recipe)),

@@ -24,6 +24,12 @@ struct Recipe {
   std::uint64_t seed = 0;
 };
 
+// Of a path from position `first` on, weight by weight.
+[[nodiscard]] double score(const ChainWeights& weights, const Observations& observations,
+                           std::size_t first, std::span<const Label> path);
+// Steps to the next path. False after the last.
+bool advance(Path& path, std::size_t labels);
+
 // Sequences whose labels follow their attributes and each other, with noise.
 struct ChainData {
   explicit ChainData(const Recipe& recipe);

@@ -22,6 +22,9 @@ struct Train {
   std::string template_file;
   std::string topology;  // A file, or `seen`.
   std::string dev;
+  std::string base;  // The model to continue from.
+  std::string vectors;
+  VectorReadOptions read_vectors;
   TrainOptions options;
 };
 

@@ -13,6 +13,81 @@ void add_unconstrained(CLI::App& command, TagOptions& options) {
       "Allow ill-formed spans, such as I-X after O");
 }
 
+void add_penalty(CLI::App& command, const std::string& flag, double& value, bool& is_searched,
+                 const std::string& help) {
+  const auto store = [&value, &is_searched, flag](const std::string& text) {
+    is_searched = ascii_lower(text) == "auto";
+    if (!is_searched && !CLI::detail::lexical_cast(text, value)) {
+      throw CLI::ValidationError(flag, fmt::format("{} is not a number or auto", in_quotes(text)));
+    }
+  };
+  command.add_option_function<std::string>(flag, store, help + ", or auto to cross-validate")
+      ->type_name("FLOAT")
+      ->default_str(fmt::format("{}", value));
+}
+
+void add_class_weights(CLI::App& command, std::map<std::string, double>& weights) {
+  const auto store = [&weights](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::size_t equals = pair.rfind('=');
+      const auto weight = parse_real(std::string_view(pair).substr(equals + 1));
+      if (equals == std::string::npos || !weight) {
+        throw CLI::ValidationError("--class-weight", in_quotes(pair) + " is not like B-PER=2.5");
+      }
+      weights[pair.substr(0, equals)] = *weight;
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--class-weight", store, "Take a label to be so many times as frequent; repeatable")
+      ->type_name("LABEL=X")
+      ->allow_extra_args(false);
+}
+
+void add_vectors(CLI::App& command, Train& train) {
+  VectorFeatures& features = train.options.vectors;
+  auto* const file =
+      command.add_option("--vectors", train.vectors, "Word vectors, as GloVe's or word2vec's text");
+  command
+      .add_option("--vector-window", features.window, "Also those of so many words on each side")
+      ->check(at_least(0))
+      ->needs(file)
+      ->capture_default_str();
+  command.add_option("--vector-scale", features.scale, "The length that each is given")
+      ->needs(file)
+      ->capture_default_str();
+  command.add_option("--max-vectors", train.read_vectors.max_words, "Read only the first so many")
+      ->check(at_least(1))
+      ->needs(file);
+  command
+      .add_option("--vector-encoding", train.read_vectors.encoding,
+                  "Their encoding (default: UTF-8)")
+      ->needs(file);
+}
+
+void add_training_aids(CLI::App& command, Train& train) {
+  TrainOptions& options = train.options;
+  command.add_option("--min-count", options.min_count, "Leave out features seen less often");
+  add_class_weights(command, options.class_weights);
+  add_vectors(command, train);
+  command.add_option("--continue", train.base, "A model to adapt to DATA")
+      ->excludes("--model", "--template", "--vectors");
+  command
+      .add_option("--patience", options.patience,
+                  "Stop after so many iterations with no gain on --dev, and keep the best")
+      ->check(at_least(1))
+      ->needs("--dev");
+  command.add_option("--folds", options.search.folds, "For --l1 auto and --l2 auto")
+      ->check(at_least(2))
+      ->capture_default_str();
+  auto* const checkpoint = command.add_option_function<std::string>(
+      "--checkpoint", [&](const std::string& path) { options.checkpoint.path = path; },
+      "Save progress in this file, and resume from it if it is there");
+  command.add_option("--checkpoint-every", options.checkpoint.seconds, "Seconds between saves")
+      ->needs(checkpoint)
+      ->capture_default_str();
+}
+
 }  // namespace
 
 void describe(CLI::App& command, Train& train) {
@@ -31,8 +106,8 @@ void describe(CLI::App& command, Train& train) {
       ->capture_default_str();
   add_choice(command, "--algorithm", fit.algorithm, Algorithm::arow,
              "The optimiser (default: auto)");
-  command.add_option("--l1", fit.l1, "Penalty on the sum of |w|")->capture_default_str();
-  command.add_option("--l2", fit.l2, "Penalty on the sum of w^2")->capture_default_str();
+  add_penalty(command, "--l1", fit.l1, train.options.search.l1, "Penalty on the sum of |w|");
+  add_penalty(command, "--l2", fit.l2, train.options.search.l2, "Penalty on the sum of w^2");
   add_choice(command, "--unseen-weights", train.options.unseen_weights, UnseenWeights::all,
              "Which pairs that never occur get a weight (default: transitions)");
   command
@@ -49,6 +124,7 @@ void describe(CLI::App& command, Train& train) {
       ->capture_default_str();
   command.add_option("--dev", train.dev, "Held-out data to score after each iteration");
   add_seed(command, fit.seed, "For the order of the examples");
+  add_training_aids(command, train);
 }
 
 void describe(CLI::App& command, Tag& tag) {

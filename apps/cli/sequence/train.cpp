@@ -2,8 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "commands.hpp"
-#include "progress.hpp"
+#include "train_aids.hpp"
 
 namespace sepset::cli {
 namespace {
@@ -58,8 +57,8 @@ std::string as_text(const TrainResult& result, double seconds) {
       result.model.training().weights, result.model.weights().num_active());
 }
 
-std::string as_json(const TrainResult& result, double seconds,
-                    const std::optional<Evaluation>& dev) {
+std::string as_json(const TrainResult& result, double seconds) {
+  const std::optional<Evaluation>& dev = result.dev_scores;
   const FitSummary& fit = result.summary;
   const TrainingRecord& training = result.model.training();
   nlohmann::ordered_json object = {{"model", name_of(result.model.kind())},
@@ -76,6 +75,11 @@ std::string as_json(const TrainResult& result, double seconds,
                                    {"tokens", training.tokens},
                                    {"labels", result.model.labels().size()}};
   if (is_generative(result.model.kind())) object["algorithm"] = "counts";
+  if (!result.trials.empty()) object.update({{"l1", training.l1}, {"l2", training.l2}});
+  for (const auto& [penalty, score, error] : result.trials)
+    object["trials"].push_back(
+        {{"l1", penalty.l1}, {"l2", penalty.l2}, {"score", score}, {"error", error}});
+  if (result.best_iteration > 0) object["best_iteration"] = result.best_iteration;
   if (fit.gap) object["gap"] = *fit.gap;
   if (dev) object["dev_accuracy"] = dev->accuracy();
   if (dev && dev->spans) object["dev_f1"] = dev->spans->total.f1();
@@ -105,35 +109,37 @@ void run(const Train& train, const Common& common) {
   const bool seen_topology = train.topology == "seen";
   if (!train.topology.empty())
     options.topology = seen_topology ? Topology() : Topology::load(train.topology);
+  std::optional<SequenceModel> base;
+  if (!train.base.empty()) {
+    options.base = &base.emplace(SequenceModel::load(train.base));
+    options.model = base->kind();
+  }
+  Corpus dev;
+  if (!train.dev.empty()) options.dev = &dev;
   options.check();
   mention_unused(options, progress);
   options.fit.on_progress = [&](const FitProgress& state) { progress.update(state, options.fit); };
-  protect_inputs(train.output, {train.data, train.template_file, train.topology, train.dev});
+  protect_inputs(train.output, {train.data, train.template_file, train.topology, train.dev,
+                                train.base, train.vectors});
   OutputFile output(train.output);
+  prepare_aids(train, common, options, progress);
 
   options.feature_template = load_template(train.template_file);
-  Corpus corpus = with_tokens(
-      read_corpus(train.data, common.read, needs_of(options.feature_template)), train.data);
+  Corpus corpus = with_tokens(read_corpus(train.data, common.read, options.needs()), train.data);
   check_label_column(corpus, train, common);
   if (seen_topology) options.topology = Topology::seen_in(corpus);
-  progress.say(fmt::format("Read {} sequences, {} tokens and {} labels.", corpus.num_sequences(),
-                           corpus.num_tokens(), corpus.labels.values.size()));
+  describe_aids(corpus, options, progress);
 
-  Corpus dev;
-  std::optional<Evaluation> last_scores;
   if (!train.dev.empty()) {
-    const CorpusNeeds needs{template_for(corpus, options.feature_template).columns(),
-                            corpus.layout};
-    dev = with_tokens(read_corpus(train.dev, common.read, needs), train.dev);
-    options.dev = &dev;
+    dev = with_tokens(read_corpus(train.dev, common.read, options.dev_needs(corpus)), train.dev);
     options.on_dev = [&](const FitProgress& state, const Evaluation& scores) {
       progress.say(dev_scores(state, scores));
-      last_scores = scores;
     };
   }
 
   const TrainResult result = train_model(std::move(corpus), options);
   result.model.save(output);
+  if (!options.checkpoint.path.empty()) std::filesystem::remove(options.checkpoint.path);
   const double seconds = progress.seconds();
   const SpanScheme scheme = result.model.scheme();
   progress.say(
@@ -141,8 +147,9 @@ void run(const Train& train, const Common& common) {
                   scheme == SpanScheme::none
                       ? ""
                       : fmt::format(" It will give well-formed {} spans.", name_of(scheme))));
-  if (is_standard_output(train.output)) return progress.say(as_text(result, seconds));
-  print(common.json ? as_json(result, seconds, last_scores) : as_text(result, seconds));
+  const std::string summary = choices_as_text(result) + as_text(result, seconds);
+  if (is_standard_output(train.output)) return progress.say(summary);
+  print(common.json ? as_json(result, seconds) : summary);
 }
 
 }  // namespace sepset::cli

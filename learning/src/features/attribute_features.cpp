@@ -11,6 +11,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "features/pair_selection.hpp"
 #include "sepset/graph/support/error.hpp"
 #include "sepset/graph/support/simd.hpp"
 
@@ -31,10 +32,7 @@ struct Census {
     float uses = 0;
     float squares = 0;
   };
-  struct Pair {
-    std::uint32_t row;
-    std::uint16_t label;
-  };
+  using Pair = WeightPair;
 
   Buffer<Row> rows;
   Buffer<Pair> pairs;  // Each row's are in order of label.
@@ -112,6 +110,8 @@ void AttributeFeatures::find_pattern(const Observations& observations, const Lab
   const std::size_t rows = pattern_.num_rows();
   Census census = take_census(observations, labelling, pattern_, options.transitions);
   if (!local_) share_among_edge_rows(pattern_, census);
+  const bool is_selected = needs_selection(labelling, options);
+  if (is_selected) census.pairs = select_pairs(observations, labelling, pattern_, options);
   require_countable(static_cast<double>(census.pairs.size()), "weights");
   auto& starts = pattern_.starts;
   starts.assign(rows + 1, 0);
@@ -125,7 +125,7 @@ void AttributeFeatures::find_pattern(const Observations& observations, const Lab
 
   const auto is_full = [&](std::size_t row) {
     if (row < labels) return options.transitions && options.unseen_weights != UnseenWeights::none;
-    return options.unseen_weights == UnseenWeights::all && uses[row] > 0;
+    return options.unseen_weights == UnseenWeights::all && uses[row] > 0 && !is_selected;
   };
   double total = 0;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -191,6 +191,19 @@ void AttributeFeatures::place_rows(const Buffer<float>& uses) {
                         dense ? 0U : static_cast<std::uint16_t>(pattern_.row_size(row)), dense};
     first += width(row);
   }
+}
+
+Buffer<double> AttributeFeatures::pack(const ChainWeights& rows) const {
+  if (rows.starts.size() != pattern_.starts.size()) throw Error("the weights have other rows.");
+  Buffer<double> weights(bands_.back().end, 0);
+  for (std::size_t row = 0; row < placements_.size(); ++row) {
+    std::size_t k = rows.starts[row];
+    for_each_weight(row, [&, end = rows.starts[row + 1]](std::size_t label, std::size_t at) {
+      while (k < end && rows.labels[k] < label) ++k;
+      if (k < end && rows.labels[k] == label) weights[at] = rows.values[k];
+    });
+  }
+  return weights;
 }
 
 ChainWeights AttributeFeatures::unpack(std::span<const double> weights) const {

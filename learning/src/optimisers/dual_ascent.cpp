@@ -68,6 +68,10 @@ class Monitor {
   int stalls_ = 0;
 };
 
+bool has_bound(const FitContext& context) {
+  return context.options.l2 > 0 && context.problem.is_fully_observed();
+}
+
 double proved_optimum(const FitContext& context, const DualState& state) {
   return state.lower_bound() - rounding_noise<float>(context.problem);
 }
@@ -76,7 +80,7 @@ double proved_optimum(const FitContext& context, const DualState& state) {
 // so the objective that was summed on the way must promise success.
 bool is_proved(const FitContext& context, const DualState& state, double running_objective,
                double tolerance) {
-  if (context.options.l2 == 0) return false;
+  if (!has_bound(context)) return false;
   const double highest = proved_optimum(context, state) * (1 + tolerance);
   return running_objective <= highest * (1 + tolerance) &&
          exact_objective(context, state.weights()) <= highest;
@@ -119,11 +123,11 @@ void dual_ascent(const FitContext& context, double tolerance, bool may_yield, Fi
   DualState state(context, kappa_for(penalty), result.weights);
   result.weights = Buffer<double>();
   result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
-  const double lower_bound = penalty.l2 > 0 ? proved_optimum(context, state) : 0;
+  const double lower_bound = has_bound(context) ? proved_optimum(context, state) : 0;
   result.weights = std::move(state).finish();
   result.algorithm = Algorithm::dual;
   result.objective = exact_objective(context, result.weights);
-  if (penalty.l2 > 0) result.gap = std::max(result.objective - lower_bound, 0.0);
+  if (has_bound(context)) result.gap = std::max(result.objective - lower_bound, 0.0);
 
   // The proved gap closes about as the root of the distance. One far wider shows that the estimate
   // was misled, which features that act on no single variable can do. Without a proof, a method

@@ -65,6 +65,27 @@ DualState::DualState(const FitContext& context, double kappa, const Buffer<doubl
   // If all shards correct the same error, together they overshoot it by count / sigma, which must
   // stay below 2.
   if (count > 1) sigma_ = 0.6F * static_cast<float>(count);
+  if (!centre.empty()) start_from(Buffer<float>(centre.begin(), centre.end()));
+}
+
+// At the optimum every example's marginals are the model's, so these are as near as the weights.
+void DualState::start_from(const Buffer<float>& weights) {
+  ExampleVisitor<float>& visitor = shards_[0].visitor;
+  for (std::size_t e = 0; e < examples_.size(); ++e) {
+    throw_if_cancelled(context_.options.stop);
+    Example& record = examples_[e];
+    visitor.visit(e, weights, 0, true);
+    const std::span model = visitor.marginals();
+    record.entropy =
+        visitor.log_partition() - dot(visitor.potentials().data(), model.data(), model.size());
+    pack_sum(model, 0, model.data(), context_.problem.rows(), &marginals_[record.start]);
+    const auto scale = static_cast<float>(-record.importance / stiffness_);
+    visitor.evaluator().adjoint(e, visitor.residual(e), scale, sums_);
+  }
+  for (Shard& shard : shards_) {
+    if (!shard.sums.empty()) shard.sums = sums_;
+  }
+  is_first_pass_ = false;
 }
 
 // How many times a pass is handed to a shard.

@@ -22,7 +22,7 @@ class DualState {
     double divergence = 0;  // Between each example's marginals and the model's, likewise.
   };
 
-  // An empty `centre` is 0.
+  // An empty `centre` is 0. Given one, the marginals start as those of its model.
   DualState(const FitContext& context, double kappa, const Buffer<double>& centre);
 
   // Visits every example once, in random order.
@@ -65,6 +65,7 @@ class DualState {
   };
 
   [[nodiscard]] std::size_t num_pieces() const;
+  void start_from(const Buffer<float>& weights);
   void adapt_caution(std::size_t example, std::span<const float> change);
   void run_steps(Shard& shard, std::span<const std::uint32_t> examples, std::span<float> sums);
   void step(Shard& shard, std::size_t example, std::span<float> sums);

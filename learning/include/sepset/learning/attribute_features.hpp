@@ -23,6 +23,10 @@ struct AttributeFeatureOptions {
   UnseenWeights unseen_weights = UnseenWeights::transitions;
   bool transitions = true;  // Whether pairs of labels have weights of their own.
   bool local = false;       // For a SoftmaxProblem, in which the label before a position is given.
+  // A pair gets a weight only if it is seen so often, counting each sequence by its importance.
+  // Under UnseenWeights::all, that is asked of the attribute alone.
+  double min_count = 0;
+  const ChainWeights* kept = nullptr;  // Its pairs get a weight in any case. It has the same rows.
 };
 
 // The features of a chain model over attributes: which weights exist, and where each stands in the
@@ -42,6 +46,8 @@ class AttributeFeatures {
 
   // The optimiser's vector as rows.
   [[nodiscard]] ChainWeights unpack(std::span<const double> weights) const;
+  // The reverse. Pairs that have no weight here are left out.
+  [[nodiscard]] Buffer<double> pack(const ChainWeights& rows) const;
 
  private:
   class Compiler;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "sepset/graph/chain.hpp"
+#include "sepset/graph/support/ragged.hpp"
 #include "sepset/learning/allowed_transitions.hpp"
 #include "sepset/learning/feature_map.hpp"
 #include "sepset/learning/problem.hpp"
@@ -15,6 +17,18 @@ struct Labelling {
   std::vector<Label> labels;       // Of every position, one sequence after another.
   std::vector<double> importance;  // Of each sequence; empty if all are 1.
 
+  // Some positions may be known only to have one of a set of labels; see with_label_sets().
+  static constexpr std::uint32_t known = std::numeric_limits<std::uint32_t>::max();
+  Ragged<Label> sets;                 // In rising order. `labels` has a member of each.
+  std::vector<std::uint32_t> set_of;  // Of each position, or `known`; empty if all are known.
+
+  [[nodiscard]] bool is_partial() const { return !set_of.empty(); }
+  [[nodiscard]] bool is_known(std::size_t position) const {
+    return set_of.empty() || set_of[position] == known;
+  }
+  [[nodiscard]] std::span<const Label> possible(std::size_t position) const {
+    return is_known(position) ? std::span(&labels[position], 1) : sets[set_of[position]];
+  }
   [[nodiscard]] double importance_of(std::size_t sequence) const {
     return importance.empty() ? 1 : importance[sequence];
   }
@@ -39,6 +53,9 @@ class ChainProblem final : public Problem {
   [[nodiscard]] std::size_t num_examples() const override { return examples_.size() - 1; }
   [[nodiscard]] std::size_t num_potentials(std::size_t example) const override {
     return features_.num_potentials(example);
+  }
+  [[nodiscard]] std::size_t num_variables(std::size_t example) const override {
+    return length(example);
   }
   [[nodiscard]] Rows rows() const override { return {num_labels_, features_.stride}; }
   [[nodiscard]] double importance(std::size_t example) const override {

@@ -20,7 +20,7 @@ class RowParser {
 
   void parse() {
     while (lines_.next()) {
-      if (lines_.number() <= shape_.header_line) continue;
+      if (parse_weight() || lines_.number() <= shape_.header_line) continue;
       if (trim(lines_.line()).empty()) {
         end_sequence();
       } else if (shape_.format == CorpusFormat::columns) {
@@ -38,9 +38,33 @@ class RowParser {
   [[nodiscard]] std::size_t tokens_so_far() const { return rows_.size() - corpus_.starts.back(); }
 
   void end_sequence() {
+    if (tokens_so_far() == 0 && importance_ != 1) {
+      throw lines_.error("no sequence follows the weight. Put it just before the first token.");
+    }
     if (tokens_so_far() == 0) return;
     corpus_.starts.push_back(rows_.size());
     corpus_.importance.push_back(std::exchange(importance_, 1));
+  }
+
+  void set_importance(std::string_view text) {
+    importance_ = parse_real(trim(text)).value_or(-1);
+    if (importance_ >= 0 && importance_ <= NamedAttributes::max_value) return;
+    throw lines_.error(
+        fmt::format("a sequence's weight is {}, but must be a number from 0 to {:.0e}.",
+                    in_quotes(trim(text)), NamedAttributes::max_value));
+  }
+
+  // The comment `# weight = 2`, before a sequence.
+  bool parse_weight() {
+    const std::string_view line = lines_.line();
+    if (!trim(line).starts_with('#')) return false;
+    const std::size_t equals = line.find('=');
+    const std::size_t key = line.find('#') + 1;
+    if (equals == line.npos || ascii_lower(trim(line.substr(key, equals - key))) != "weight") {
+      return false;
+    }
+    if (shape_.reads_labels) set_importance(line.substr(equals + 1));
+    return true;
   }
 
   void require_all_fields() const {
@@ -137,9 +161,7 @@ class RowParser {
   void parse_crfsuite() {
     split_on('\t', lines_.line(), fields_);
     if (const std::string_view first = trim(fields_[0]); first.starts_with("@weight:")) {
-      importance_ = value_of(first, first.substr(first.find(':') + 1));
-      if (importance_ < 0) throw lines_.error("a sequence's weight cannot be negative.");
-      return;
+      return set_importance(first.substr(first.find(':') + 1));
     }
     if (fields_.size() == 1) {
       // A label may stand alone, but these are signs of attributes after it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "features/expansion.hpp"
+#include "features/vector_attributes.hpp"
 
 namespace sepset {
 namespace {
@@ -34,17 +35,27 @@ Observations expand(auto& featurizer, const Corpus& corpus, const ThreadPool& po
     for (const std::size_t body : family.bodies) expansion.resolve(body, lookup);
   });
 
-  const auto collect = [&](bool edges, auto& dictionary, const StringTable& names) {
+  const auto number = [](auto& dictionary, const StringTable& names) {
     const BodyLookup lookup = lookup_in(dictionary.families.back().bodies);
     LookupQueue queue(lookup);
     for (std::size_t id = 0; id < names.size(); ++id) {
       queue.append(names[id]);
       queue.end_spelling();
     }
-    return expansion.collect(edges, dictionary, std::move(queue).finish());
+    return std::move(queue).finish();
   };
-  return {corpus.starts, collect(false, featurizer.states, corpus.attributes.names),
-          collect(true, featurizer.edges, corpus.edge_attributes.names)};
+  auto& [rules, vectors, states, edges] = featurizer;
+  std::vector<StringTable::Id> components;
+  if (vectors.table) components = number(states, vector_attribute_names(vectors));
+  Observations observations{
+      corpus.starts, expansion.collect(false, states, number(states, corpus.attributes.names)),
+      expansion.collect(true, edges, number(edges, corpus.edge_attributes.names))};
+  if (!vectors.table) return observations;
+
+  const auto first = static_cast<StringTable::Id>(states.size() - states.families.back().size());
+  for (StringTable::Id& id : components) id += id == StringTable::missing ? 0 : first;
+  add_vector_attributes(vectors, corpus, components, observations.states);
+  return observations;
 }
 
 }  // namespace
@@ -67,11 +78,18 @@ std::string AttributeDictionary::name(std::size_t attribute) const {
   throw Error(fmt::format("there is no attribute {}: the dictionary has {}.", attribute, size()));
 }
 
-Featurizer::Featurizer(FeatureTemplate rules) : feature_template(std::move(rules)) {
+Featurizer::Featurizer(FeatureTemplate rules, VectorFeatures word_vectors)
+    : feature_template(std::move(rules)), vectors(std::move(word_vectors)) {
   for (const auto& family : feature_template.plan().families) {
     (family.is_edge ? edges : states).families.push_back({family.prefixes});
   }
   for (auto* dictionary : {&states, &edges}) dictionary->families.push_back({.prefixes = {""}});
+}
+
+std::vector<std::size_t> Featurizer::columns() const {
+  std::vector<std::size_t> read = feature_template.columns();
+  if (vectors.table && (read.empty() || read[0] != 0)) read.insert(read.begin(), 0);
+  return read;
 }
 
 Observations Featurizer::learn(const Corpus& corpus, const ThreadPool& pool) {

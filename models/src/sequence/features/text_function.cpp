@@ -187,6 +187,10 @@ std::size_t count_in(std::string_view name, std::optional<std::string_view> argu
 
 }  // namespace
 
+std::string normal_form(std::string_view text) {
+  return is_ascii(text) ? std::string(text) : composed(text);
+}
+
 TextFunction make_text_function(std::string_view name, std::optional<std::string_view> argument) {
   using Text = std::string_view;
   if (name == "lower" && !argument) return lower;

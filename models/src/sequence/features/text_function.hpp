@@ -14,4 +14,7 @@ using TextFunction = std::function<void(std::string_view text, std::string& out)
 [[nodiscard]] TextFunction make_text_function(std::string_view name,
                                               std::optional<std::string_view> argument);
 
+// Unicode's NFC, in which an accented letter has one spelling.
+[[nodiscard]] std::string normal_form(std::string_view text);
+
 }  // namespace sepset

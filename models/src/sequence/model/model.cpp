@@ -20,10 +20,11 @@ SequenceModel::SequenceModel(Parts parts) : parts_(std::move(parts)) {
       weights.num_edge_attributes != featurizer().edges.size() ||
       (!allowed().allows_all() && allowed().ends().size() != labels().size()) ||
       layout().label_column >= layout().num_columns ||
-      !std::ranges::all_of(featurizer().feature_template.columns(), is_input)) {
+      !std::ranges::all_of(featurizer().columns(), is_input)) {
     throw Error("the labels, columns, attributes and weights of the model do not fit together.");
   }
   weights.check();
+  featurizer().vectors.check();
   if (is_generative(kind())) {
     generative_ = std::make_shared<const GenerativeModel>(
         weights, label_counts(), featurizer().states, parts_.has_transitions(), allowed());
@@ -31,7 +32,7 @@ SequenceModel::SequenceModel(Parts parts) : parts_(std::move(parts)) {
 }
 
 CorpusNeeds SequenceModel::needs(bool with_labels) const {
-  return {featurizer().feature_template.columns(), layout(), with_labels};
+  return {featurizer().columns(), layout(), with_labels};
 }
 
 }  // namespace sepset

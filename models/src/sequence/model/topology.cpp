@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sepset/graph/support/strings.hpp"
+#include "sepset/models/sequence/label_sets.hpp"
 
 namespace sepset {
 namespace {
@@ -66,6 +67,7 @@ Topology Topology::parse(std::string text) {
 Topology Topology::load(const std::filesystem::path& path) { return Topology(read_text(path)); }
 
 Topology Topology::seen_in(const Corpus& corpus) {
+  require_known_labels(corpus.labels.values, "a topology of the transitions seen");
   std::set<std::pair<Label, Label>> seen;
   for_each_transition(corpus, [&](auto, auto, Label from, Label to) { seen.insert({from, to}); });
   Topology topology;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sepset/graph/support/error.hpp"
+#include "sepset/models/sequence/label_sets.hpp"
 
 namespace sepset {
 namespace {
@@ -79,6 +80,7 @@ double Tally::f1() const { return fraction(2 * correct, gold + predicted); }
 
 Evaluation evaluate(const Column& gold, const Column& predicted,
                     std::span<const std::size_t> starts, const EvaluationOptions& options) {
+  require_known_labels(gold.values, "scoring");
   if (gold.ids.size() != starts.back() || predicted.ids.size() != starts.back()) {
     throw Error(fmt::format("there are {} tokens, {} gold labels and {} predictions.",
                             starts.back(), gold.ids.size(), predicted.ids.size()));

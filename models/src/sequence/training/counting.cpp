@@ -9,7 +9,6 @@
 #include "sepset/graph/support/strings.hpp"
 #include "sepset/learning/softmax_problem.hpp"
 #include "sepset/models/sequence/sequence_scorer.hpp"
-#include "training/held_out.hpp"
 
 namespace sepset {
 namespace {
@@ -90,11 +89,29 @@ double joint_loss(const SequenceModel& model, const Observations& observations,
   return loss;
 }
 
+// Forgets the attributes that are too rare, and counts each token by its label's class weight.
+void adjust_counts(TrainingPlan& plan) {
+  ChainWeights& counts = plan.parts.weights;
+  for (std::size_t row = counts.state_row(0); plan.options.min_count > 0 && row < counts.num_rows();
+       ++row) {
+    const std::span values(counts.values.data() + counts.starts[row], counts.row_size(row));
+    if (std::reduce(values.begin(), values.end(), 0.0) < plan.options.min_count)
+      std::ranges::fill(values, 0);
+  }
+  if (plan.class_weights.empty()) return;
+  for (std::size_t k = 0; k < counts.values.size(); ++k)
+    counts.values[k] *= static_cast<float>(plan.class_weights[counts.labels[k]]);
+  for (auto* totals : {&plan.parts.label_counts.all, &plan.parts.label_counts.first})
+    std::ranges::transform(*totals, plan.class_weights, totals->begin(), std::multiplies());
+}
+
 }  // namespace
 
-TrainResult train_generative(SequenceModel::Parts parts, Observations observations,
-                             const Labelling& labelling, const TrainOptions& options,
-                             const ThreadPool& pool) {
+TrainResult train_generative(TrainingPlan plan, LabelledData data, const ThreadPool& pool) {
+  const TrainOptions& options = plan.options;
+  SequenceModel::Parts& parts = plan.parts;
+  Observations& observations = data.observations;
+  const Labelling& labelling = data.labelling;
   const Attributes& states = observations.states;
   if (const auto negative = std::ranges::find_if(states.values, [](float x) { return x < 0; });
       negative != states.values.end()) {
@@ -117,12 +134,11 @@ TrainResult train_generative(SequenceModel::Parts parts, Observations observatio
   observations.states.values = std::move(values);
   parts.label_counts = count_labels(observations, labelling, options.smoothing);
   parts.training.weights = features.size();
+  adjust_counts(plan);
   parts.training.l1 = parts.training.l2 = 0;
 
   SequenceModel model(std::move(parts));
   const double loss = joint_loss(model, observations, labelling, is_backoff, options.fit.stop);
-  if (options.dev != nullptr && options.on_dev)
-    options.on_dev({.objective = loss}, score_dev(model, *options.dev, pool.size()));
   return {std::move(model).with_objective(loss), {.objective = loss}};
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "sepset/models/sequence/training.hpp"
+#include "training/training_data.hpp"
 
 namespace sepset {
 
-// Counts for an HMM or naive Bayes. `parts` has all else.
-[[nodiscard]] TrainResult train_generative(SequenceModel::Parts parts, Observations observations,
-                                           const Labelling& labelling, const TrainOptions& options,
+// Counts for an HMM or naive Bayes.
+[[nodiscard]] TrainResult train_generative(TrainingPlan plan, LabelledData data,
                                            const ThreadPool& pool);
 
 }  // namespace sepset

@@ -5,14 +5,30 @@
 
 namespace sepset {
 
-// A held-out sequence that cannot be well-formed must not end the training.
-inline Evaluation score_dev(const SequenceModel& model, const Corpus& dev, std::size_t threads) {
-  try {
-    return evaluate(dev.labels, predict(model, dev, {}, threads), dev.starts);
-  } catch (const Impossible&) {
-    return evaluate(dev.labels, predict(model, dev, {.well_formed_spans = false}, threads),
-                    dev.starts);
-  }
+// The best label of every token. A held-out sequence that cannot be well-formed must not end the
+// training, so then ill-formed spans are allowed.
+[[nodiscard]] Column predict_held_out(const SequenceModel& model, const Observations& observations,
+                                      const ThreadPool& pool, const std::stop_token& stop);
+
+// What models are compared by: its f1() is that of the spans, or else the accuracy.
+[[nodiscard]] inline const Tally& deciding_tally(const Evaluation& scores) {
+  return scores.spans ? scores.spans->total : scores.tokens;
 }
+
+// Scores models that share a featurizer on the dev data.
+class DevScorer {
+ public:
+  DevScorer(const Corpus& dev, const Featurizer& featurizer)
+      : dev_(&dev), observations_(featurizer.observe(dev)) {}
+
+  [[nodiscard]] Evaluation score(const SequenceModel& model, const ThreadPool& pool,
+                                 const std::stop_token& stop) const {
+    return evaluate(dev_->labels, predict_held_out(model, observations_, pool, stop), dev_->starts);
+  }
+
+ private:
+  const Corpus* dev_;
+  Observations observations_;
+};
 
 }  // namespace sepset

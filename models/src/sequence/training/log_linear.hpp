@@ -1,12 +1,11 @@
 #pragma once
 
-#include "sepset/models/sequence/training.hpp"
+#include "training/training_data.hpp"
 
 namespace sepset {
 
-// Fits the weights of a CRF, a MEMM or a logistic regression. `parts` has all else.
-[[nodiscard]] TrainResult train_log_linear(SequenceModel::Parts parts, Observations observations,
-                                           const Labelling& labelling, const TrainOptions& options,
+// Fits the weights of a CRF, a MEMM or a logistic regression.
+[[nodiscard]] TrainResult train_log_linear(TrainingPlan plan, LabelledData data,
                                            const ThreadPool& pool);
 
 }  // namespace sepset

@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include "sepset/graph/support/strings.hpp"
+#include "sepset/models/sequence/label_sets.hpp"
+#include "training/continuation.hpp"
 #include "training/counting.hpp"
+#include "training/held_out.hpp"
 #include "training/log_linear.hpp"
 
 namespace sepset {
@@ -33,43 +37,106 @@ void drop_edge_attributes(SequenceModel::Parts& parts, Observations& observation
   for (auto& family : parts.featurizer.edges.families) family.bodies = {};
 }
 
+std::vector<double> class_weights_of(const TrainOptions& options, const StringTable& labels) {
+  std::vector<double> weights(options.class_weights.empty() ? 0 : labels.size(), 1);
+  for (const auto& [name, weight] : options.class_weights) {
+    const Label label = labels.find(name);
+    if (label == StringTable::missing) {
+      throw Error(fmt::format("{} has a class weight, but is not a label.", in_quotes(name)));
+    }
+    weights[label] = weight;
+  }
+  return weights;
+}
+
+// Leaves the corpus with the model's labels and numbers.
+Labelling learn_labels(Corpus& corpus, const TrainOptions& options, SequenceModel::Parts& parts) {
+  const SequenceModel* const base = options.base;
+  if (base != nullptr) parts.labels = base->labels();
+  Labelling labelling = number_labels(corpus, parts.labels);
+  if (labelling.is_partial() && parts.kind != ModelKind::crf && parts.kind != ModelKind::logistic) {
+    throw Error(fmt::format(
+        "{} needs the label of every token, but some have a set. crf and logistic take sets.",
+        name_of(parts.kind)));
+  }
+  parts.scheme = recognise_scheme(parts.labels, labelling, corpus.starts);
+  if (base != nullptr)
+    parts.scheme = continued_scheme(*base, parts.labels, labelling, corpus.starts);
+
+  if (options.topology && !labelling.is_partial()) {
+    corpus.labels = {parts.labels, labelling.labels};
+    parts.allowed = options.topology->resolve(corpus);
+  } else {
+    if (base != nullptr) parts.allowed = continued_topology(*base, parts.labels.size());
+    if (options.topology) parts.allowed = options.topology->resolve(parts.labels);
+    choose_allowed_members(labelling, corpus.starts, parts.allowed);
+  }
+  corpus.labels = {};
+  return labelling;
+}
+
+Observations learn_attributes(const Corpus& corpus, const TrainOptions& options,
+                              SequenceModel::Parts& parts, const ThreadPool& pool) {
+  parts.layout = corpus.layout;
+  parts.layout.spaces_in_cells = std::ranges::any_of(corpus.columns, [](const Column& column) {
+    return std::ranges::count(column.values.text(), ' ') > 0;
+  });
+  if (options.base != nullptr) {
+    parts.featurizer = options.base->featurizer();
+    parts.layout.spaces_in_cells |= options.base->layout().spaces_in_cells;
+  } else {
+    parts.featurizer =
+        Featurizer(template_for(corpus, options.feature_template, options.model), options.vectors);
+  }
+  Observations observations = parts.featurizer.learn(corpus, pool);
+  if (!is_chain(parts.kind) || is_generative(parts.kind)) drop_edge_attributes(parts, observations);
+  return observations;
+}
+
 }  // namespace
 
-void TrainOptions::check() const {
-  fit.check();
-  if (const bool in_range = smoothing >= 1e-12 && smoothing <= 1e12; !in_range && smoothing != 0)
-    throw Error(fmt::format("smoothing is {}, but must be 0, or from 1e-12 to 1e12.", smoothing));
-  if (topology && !is_chain(model)) {
-    throw Error(fmt::format("{} has no transitions for a topology to limit; crf, memm and hmm do.",
-                            name_of(model)));
-  }
+CorpusNeeds TrainOptions::needs() const {
+  if (base != nullptr) return base->needs(true);
+  if (!feature_template) return {};
+  return {Featurizer(*feature_template, vectors).columns()};
+}
+
+CorpusNeeds TrainOptions::dev_needs(const Corpus& training) const {
+  if (base != nullptr) return needs();
+  return {Featurizer(template_for(training, feature_template, model), vectors).columns(),
+          training.layout};
 }
 
 TrainResult train_model(Corpus corpus, const TrainOptions& options) {
   options.check();
   if (corpus.labels.empty()) throw Error("there are no labelled tokens to learn from.");
+  if (options.dev != nullptr) require_known_labels(options.dev->labels.values, "the dev data");
   drop_empty_sequences(corpus);
   const ThreadPool pool(options.fit.threads);
 
-  SequenceModel::Parts parts{
-      .kind = options.model,
-      .labels = corpus.labels.values,
-      .scheme = SpanLabels(corpus.labels.values).recognise(corpus.labels.ids, corpus.starts),
-      .layout = corpus.layout,
-      .featurizer = Featurizer(template_for(corpus, options.feature_template, options.model)),
-      .training = {corpus.num_sequences(), corpus.num_tokens(), 0, options.fit.l1, options.fit.l2}};
-  if (options.topology) parts.allowed = options.topology->resolve(corpus);
-  parts.layout.spaces_in_cells = std::ranges::any_of(corpus.columns, [](const Column& column) {
-    return std::ranges::count(column.values.text(), ' ') > 0;
-  });
-  Observations observations = parts.featurizer.learn(corpus, pool);
-  if (!is_chain(parts.kind) || is_generative(parts.kind)) drop_edge_attributes(parts, observations);
-  const Labelling labelling{parts.labels.size(), std::move(corpus.labels.ids),
-                            std::move(corpus.importance)};
+  TrainingPlan plan{options,
+                    {.kind = options.model,
+                     .featurizer = Featurizer(),
+                     .training = {corpus.num_sequences(), corpus.num_tokens(), 0, options.fit.l1,
+                                  options.fit.l2}}};
+  SequenceModel::Parts& parts = plan.parts;
+  LabelledData data{.labelling = learn_labels(corpus, options, parts)};
+  plan.class_weights = class_weights_of(options, parts.labels);
+  data.observations = learn_attributes(corpus, options, parts, pool);
+  if (options.base != nullptr) {
+    plan.base = renumbered_weights(*options.base, parts.featurizer, parts.labels.size());
+  }
   corpus = {};
   throw_if_cancelled(options.fit.stop);
   const auto train = is_generative(parts.kind) ? train_generative : train_log_linear;
-  return train(std::move(parts), std::move(observations), labelling, options, pool);
+  TrainResult result = train(std::move(plan), std::move(data), pool);
+  if (options.dev != nullptr) {
+    const DevScorer dev(*options.dev, result.model.featurizer());
+    result.dev_scores = dev.score(result.model, pool, options.fit.stop);
+    if (is_generative(options.model) && options.on_dev)
+      options.on_dev({.objective = result.summary.objective}, *result.dev_scores);
+  }
+  return result;
 }
 
 }  // namespace sepset

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "sepset/graph/support/thread_pool.hpp"
 #include "sepset/models/sequence/corpus_reader.hpp"
 #include "sepset/models/sequence/feature_template.hpp"
+#include "sepset/models/sequence/word_vectors.hpp"
 
 namespace sepset {
 
@@ -31,15 +33,30 @@ struct AttributeDictionary {
   [[nodiscard]] std::string name(std::size_t attribute) const;
 };
 
+// An attribute for each component of the vectors of a token's word, in column 0, and its
+// neighbours.
+struct VectorFeatures {
+  std::shared_ptr<const WordVectors> table;  // Without one there are no such attributes.
+  std::size_t window = 1;                    // How many words on each side.
+  double scale = 1;                          // The length of a vector.
+
+  // Throws if a setting is out of range.
+  void check() const;
+};
+
 // Turns a corpus into numbered attributes.
 struct Featurizer {
   FeatureTemplate feature_template;
+  VectorFeatures vectors;
   AttributeDictionary states;
   AttributeDictionary edges;
 
-  explicit Featurizer(FeatureTemplate rules = {});
+  explicit Featurizer(FeatureTemplate rules = {}, VectorFeatures word_vectors = {});
 
-  // Fills the dictionaries, which must be empty, with the corpus's attributes.
+  // The columns that it reads, in rising order.
+  [[nodiscard]] std::vector<std::size_t> columns() const;
+
+  // Adds the corpus's attributes to the dictionaries, which renumbers those that they had.
   [[nodiscard]] Observations learn(const Corpus& corpus, const ThreadPool& pool);
   // Leaves out attributes that the dictionaries lack.
   [[nodiscard]] Observations observe(const Corpus& corpus) const;
