@@ -65,8 +65,7 @@ GenerativeModel::GenerativeModel(const ChainWeights& counts, const LabelCounts& 
                                  const AllowedTransitions& allowed)
     : smoothing_(labels.smoothing),
       has_transitions_(has_transitions),
-      weights_{counts.num_labels, counts.num_state_attributes, 0, {0}},
-      is_backoff_(backoff_attributes(attributes)) {
+      weights_{counts.num_labels, counts.num_state_attributes, 0, {0}} {
   const auto is_negative = [](double count) { return count < 0; };
   if (labels.all.size() != counts.num_labels || labels.first.size() != counts.num_labels ||
       counts.num_edge_attributes > 0 || std::ranges::any_of(labels.all, is_negative) ||
@@ -74,14 +73,16 @@ GenerativeModel::GenerativeModel(const ChainWeights& counts, const LabelCounts& 
       std::ranges::any_of(counts.values, is_negative)) {
     throw Error("the counts are negative, or do not fit the labels.");
   }
-  prior_ = distribution(labels.all, smoothing_);
-  log_prior_ = logs_of(prior_);
+  const std::vector<double> prior = distribution(labels.all, smoothing_);
+  inverse_prior_.reserve(labels.all.size());
+  for (const double p : prior) inverse_prior_.push_back(p > 0 ? 1 / p : 0);
+  log_prior_ = logs_of(prior);
   log_first_ =
       logs_of(distribution(labels.first, smoothing_, allowed, AllowedTransitions::boundary));
   weights_.labels.reserve(counts.labels.size());
   weights_.values.reserve(counts.labels.size());
   estimate_transitions(counts, allowed);
-  estimate_emissions(counts);
+  estimate_emissions(counts, backoff_attributes(attributes));
 }
 
 void GenerativeModel::estimate_transitions(const ChainWeights& counts,
@@ -112,23 +113,25 @@ void GenerativeModel::estimate_transitions(const ChainWeights& counts,
 
 // Rows stay as sparse as the counts, since the weight of a pair never seen is 0. Without smoothing
 // that pair is impossible, which forbid_unseen() sees to, and 1 stands in for its count.
-void GenerativeModel::estimate_emissions(const ChainWeights& counts) {
+void GenerativeModel::estimate_emissions(const ChainWeights& counts,
+                                         const std::vector<bool>& is_backoff) {
   const double unseen = smoothing_ > 0 ? smoothing_ : 1;
   std::vector<double> emitted(counts.num_labels);
-  double attributes = 0;
   totals_.assign(counts.num_state_attributes, 0);
+  roles_.assign(counts.num_state_attributes, Role::unknown);
   for (std::size_t a = 0; a < totals_.size(); ++a) {
     const std::size_t row = counts.state_row(a);
     for (std::size_t k = counts.starts[row]; k < counts.starts[row + 1]; ++k) {
       const float count = counts.values[k];
       totals_[a] += count;
-      if (is_backoff_[a]) continue;
+      if (is_backoff[a]) continue;
       emitted[counts.labels[k]] += count;
       append(weights_, counts.labels[k], count > 0 ? std::log((count + smoothing_) / unseen) : 0);
     }
-    attributes += !is_backoff_[a] && totals_[a] > 0 ? 1 : 0;
+    if (totals_[a] > 0) roles_[a] = is_backoff[a] ? Role::backoff : Role::independent;
     end_row(weights_);
   }
+  const auto attributes = static_cast<double>(std::ranges::count(roles_, Role::independent));
   for (double& total : emitted) {
     total += smoothing_ * attributes;
     total = total > 0 ? unseen / total : 1;
@@ -136,36 +139,49 @@ void GenerativeModel::estimate_emissions(const ChainWeights& counts) {
   log_unseen_ = logs_of(emitted);
 }
 
+// The recursion unrolls into a sum of rows of counts, from the word itself back to p(y).
+void GenerativeModel::add_word(const ChainWeights& counts, const Attributes& attributes,
+                               std::size_t token, float* scores, double* scratch) const {
+  const auto labels = static_cast<Eigen::Index>(counts.num_labels);
+  const double strength = backoff_strength * smoothing_;
+  Eigen::Map<Eigen::ArrayXd> sums(scratch, labels);
+  sums = 0;
+  double rest = 1;  // The share that is left for vaguer descriptions.
+  for (std::size_t at = attributes.starts[token + 1]; at-- > attributes.starts[token];) {
+    const std::size_t a = attributes.ids[at];
+    if (roles_[a] != Role::backoff) continue;
+    const double share = rest / (totals_[a] + strength);
+    const std::size_t row = counts.state_row(a);
+    for (std::size_t k = counts.starts[row], end = counts.starts[row + 1]; k < end; ++k)
+      scratch[counts.labels[k]] += share * counts.values[k];
+    rest = share * strength;
+  }
+  const auto ratios = sums * Eigen::Map<const Eigen::ArrayXd>(inverse_prior_.data(), labels) + rest;
+  if (rest > 1e-30) {  // Floats are several times faster, where they hold every ratio.
+    Row(scores, labels) += ratios.cast<float>().eval().log();
+  } else {
+    Row(scores, labels) += ratios.log().cast<float>();
+  }
+}
+
 void GenerativeModel::complete_scores(const ChainWeights& counts, const Attributes& attributes,
                                       std::size_t token, bool is_first, float* scores,
                                       double* scratch) const {
-  const auto labels = static_cast<Eigen::Index>(counts.num_labels);
-  Row row(scores, labels);
-  const Eigen::Map<const Eigen::ArrayXd> prior(prior_.data(), labels);
-  Eigen::Map<Eigen::ArrayXd> belief(scratch, labels);  // p_k(y)
-  belief = prior;
-  const double strength = backoff_strength * smoothing_;
   float draws = 0;
   bool has_word = false;
   attributes.for_each(token, [&](std::size_t a, float value) {
-    if (totals_[a] == 0 || value == 0) return;
-    const std::size_t first = counts.starts[counts.state_row(a)];
-    const std::size_t end = counts.starts[counts.state_row(a) + 1];
-    if (is_backoff_[a]) {
-      const double share = 1 / (totals_[a] + strength);
-      belief *= strength * share;
-      for (std::size_t k = first; k < end; ++k)
-        scratch[counts.labels[k]] += share * counts.values[k];
-      has_word = true;
-    } else {
-      draws += value;
-      if (smoothing_ == 0) forbid_unseen(counts, counts.state_row(a), scores);
-    }
+    const bool is_drawn = roles_[a] == Role::independent;
+    has_word |= roles_[a] == Role::backoff;
+    draws += is_drawn ? value : 0;
+    if (smoothing_ == 0 && is_drawn && value != 0)
+      forbid_unseen(counts, counts.state_row(a), scores);
   });
-  row += draws * ConstRow(log_unseen_.data(), labels);
-  if (has_word) row += (belief / prior.max(std::numeric_limits<double>::min())).log().cast<float>();
+  if (has_word) add_word(counts, attributes, token, scores, scratch);
+
+  const auto labels = static_cast<Eigen::Index>(counts.num_labels);
+  Row(scores, labels) += draws * ConstRow(log_unseen_.data(), labels);
   if (!has_transitions_ || is_first)
-    row += ConstRow((has_transitions_ ? log_first_ : log_prior_).data(), labels);
+    Row(scores, labels) += ConstRow((has_transitions_ ? log_first_ : log_prior_).data(), labels);
 }
 
 void GenerativeModel::forbid_unseen(const ChainWeights& counts, std::size_t row, float* scores) {

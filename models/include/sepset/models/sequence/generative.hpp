@@ -47,17 +47,21 @@ class GenerativeModel {
                        bool is_first, float* scores, double* scratch) const;
 
  private:
+  enum class Role : std::uint8_t { unknown, independent, backoff };
+
   void estimate_transitions(const ChainWeights& counts, const AllowedTransitions& topology);
-  void estimate_emissions(const ChainWeights& counts);
+  void estimate_emissions(const ChainWeights& counts, const std::vector<bool>& is_backoff);
+  void add_word(const ChainWeights& counts, const Attributes& attributes, std::size_t token,
+                float* scores, double* scratch) const;
   static void forbid_unseen(const ChainWeights& counts, std::size_t row, float* scores);
 
   double smoothing_;
   bool has_transitions_;
   ChainWeights weights_;
   AllowedTransitions allowed_;
-  std::vector<bool> is_backoff_;  // Of each attribute.
-  std::vector<double> totals_;    // count(a)
-  std::vector<double> prior_;     // p(y)
+  std::vector<Role> roles_;            // Of each attribute.
+  std::vector<double> totals_;         // count(a)
+  std::vector<double> inverse_prior_;  // 1 / p(y), or 0 if that is 0.
   std::vector<float> log_prior_;
   std::vector<float> log_first_;   // log p(y), at the start of a sequence.
   std::vector<float> log_unseen_;  // log p(a | y), for an attribute never seen with y.
