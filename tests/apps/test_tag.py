@@ -70,7 +70,7 @@ def test_spans_are_well_formed_unless_that_is_waived(sepset, names):
 
 def test_a_sequence_without_a_legal_path_is_an_error(sepset):
     sepset("train - -o m", "a B-X\nb E-X\n")
-    assert ":4: the model's labels cannot" in sepset.error("tag m", "a\nb\n\na\n")
+    assert ":4: the model allows no labels" in sepset.error("tag m", "a\nb\n\na\n")
 
 
 @pytest.mark.parametrize("threads", [1, 4])
