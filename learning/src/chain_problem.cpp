@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <limits>
 
 #include "chain_covariance.hpp"
 #include "sepset/inference/chain_solver.hpp"
@@ -52,7 +51,9 @@ void Labelling::check(std::span<const std::size_t> starts,
   }
 }
 
-void ChainProblem::list_selected(std::size_t example, const Label* labels, auto& selected) const {
+void ChainProblem::list_selected(std::size_t example, const Label* labels,
+                                 std::vector<std::uint32_t>& selected) const {
+  selected.clear();
   const Example& first = examples_[example];
   const std::size_t stride = features_.stride;
   const std::size_t matrix_step = features_.shared_weights > 0 ? 0 : num_labels_ * stride;
@@ -67,14 +68,10 @@ void ChainProblem::list_selected(std::size_t example, const Label* labels, auto&
 }
 
 template <class T>
-class ChainProblem::ChainEvaluator final : public Evaluator<T> {
+class ChainProblem::ChainEvaluator final : public MappedEvaluator<T> {
  public:
-  explicit ChainEvaluator(const ChainProblem& problem) : problem_(&problem) {}
-
-  void potentials(std::size_t example, std::span<const T> weights, T threshold,
-                  std::span<T> out) override {
-    problem_->features_.apply(example, weights.data(), threshold, out.data());
-  }
+  explicit ChainEvaluator(const ChainProblem& problem)
+      : MappedEvaluator<T>(problem), problem_(&problem) {}
 
   double marginals(std::size_t example, std::span<const T> potentials, std::span<T> out) override {
     const FeatureMap& features = problem_->features_;
@@ -101,11 +98,6 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
     return solver_.log_partition();
   }
 
-  void adjoint(std::size_t example, std::span<const T> values, T scale,
-               std::span<T> weights) override {
-    problem_->features_.add_adjoint(example, values.data(), scale, weights.data());
-  }
-
   void best(std::size_t example, std::span<const T> potentials,
             std::vector<std::uint32_t>& selected) override {
     path_.resize(problem_->length(example));
@@ -113,13 +105,7 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
                       [&](std::size_t first, std::size_t length) {
                         solver_.viterbi(std::span(path_).subspan(first, length));
                       });
-    selected.clear();
     problem_->list_selected(example, path_.data(), selected);
-  }
-
-  void tracked_adjoint(std::size_t example, std::span<const T> values, std::span<T> weights,
-                       std::vector<WeightRun>& changed) override {
-    problem_->features_.add_tracked_adjoint(example, values.data(), weights.data(), changed);
   }
 
   // Takes the chain that marginals() left loaded, which a batch does not.
@@ -135,16 +121,6 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
       differentiate_marginals(chain, pairs_, marginals);
     }
     return std::is_same_v<T, double>;
-  }
-
-  void prefetch(std::size_t example) override {
-    problem_->features_.prefetch(example);
-    const auto selected = problem_->observed(example);
-    prefetch_range(selected.data(), selected.data() + selected.size());
-  }
-
-  void prefetch_weights(std::size_t example, std::span<const T> weights) override {
-    problem_->features_.prefetch_weights(example, weights.data());
   }
 
  private:
@@ -199,14 +175,17 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
 
 ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,
                            const Labelling& labelling, AllowedTransitions allowed)
-    : features_(std::move(features)),
+    : MappedProblem(std::move(features), labelling.num_labels, 2 * labelling.labels.size()),
       starts_(std::move(starts)),
       num_labels_(labelling.num_labels),
       allowed_(std::move(allowed)) {
   labelling.check(starts_, allowed_);
   form_examples(labelling);
-  observed_.reserve(examples_.back().observed);
-  for (std::size_t e = 0; e < num_examples(); ++e) list_observed(e, labelling);
+  std::vector<std::uint32_t> selected;
+  for (std::size_t e = 0; e + 1 < examples_.size(); ++e) {
+    list_selected(e, &labelling.labels[examples_[e].position], selected);
+    add_example(selected, labelling.importance_of(examples_[e].sequence));
+  }
 }
 
 // A batch has twice as many positions as labels, so its matrix is the lesser part of its
@@ -219,25 +198,15 @@ void ChainProblem::form_examples(const Labelling& labelling) {
   std::vector<std::size_t> firsts;
   for (std::size_t s = 0; s < starts_.size(); ++s) {
     const bool is_end = s + 1 == starts_.size();
-    const double importance = is_end ? 1 : labelling.importance_of(s);
-    if (batches && s > 0 && !is_end && importance == examples_.back().importance &&
+    if (batches && s > 0 && !is_end &&
+        labelling.importance_of(s) == labelling.importance_of(s - 1) &&
         starts_[s] - examples_.back().position < batch_positions) {
       continue;
     }
-    examples_.push_back({s, starts_[s], 2 * starts_[s] - s, importance});
+    examples_.push_back({s, starts_[s]});
     firsts.push_back(s);
   }
   features_.join_examples(firsts);
-}
-
-void ChainProblem::list_observed(std::size_t example, const Labelling& labelling) {
-  const Example& first = examples_[example];
-  if (num_potentials(example) > std::numeric_limits<std::uint32_t>::max()) {
-    throw Error(
-        fmt::format("sequence {} needs {} of scores; the limit for one is 17 GB.", first.sequence,
-                    format_bytes(static_cast<double>(num_potentials(example) * sizeof(float)))));
-  }
-  list_selected(example, &labelling.labels[first.position], observed_);
 }
 
 // The divergence is taken position by position, as if the labels were independent. The pairs, which

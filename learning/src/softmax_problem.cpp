@@ -57,7 +57,8 @@ class SoftmaxProblem::SoftmaxEvaluator final : public MappedEvaluator<T> {
 
 SoftmaxProblem::SoftmaxProblem(FeatureMap features, std::span<const std::size_t> starts,
                                const Labelling& labelling, AllowedTransitions allowed)
-    : MappedProblem(std::move(features), labelling.num_labels), allowed_(std::move(allowed)) {
+    : MappedProblem(std::move(features), labelling.num_labels, labelling.labels.size()),
+      allowed_(std::move(allowed)) {
   constexpr std::size_t longest_example = 64;
   labelling.check(starts, allowed_);
   if (!allowed_.allows_all()) previous_ = labelling.previous_labels(starts);

@@ -136,6 +136,7 @@ def test_a_wrong_topology_is_named(sepset, ribs, rules, message):
 def test_options_that_do_not_suit_the_model(sepset, ribs):
     train = "train ribs.txt -o m --model"
     assert "no transitions" in sepset.error(f"{train} logistic --topology seen")
+    assert "Rename the label" in sepset.error("train - -o m --topology seen", "a <s>\n")
     assert "smoothing is -1" in sepset.error(f"{train} hmm --smoothing -1")
     assert b"no effect on hmm" in sepset.run(f"{train} hmm --l2 3").stderr
     Path("t").write_text("B:%x[0,0]\n")

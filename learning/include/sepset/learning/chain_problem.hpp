@@ -6,8 +6,7 @@
 #include "sepset/graph/chain.hpp"
 #include "sepset/graph/support/ragged.hpp"
 #include "sepset/learning/allowed_transitions.hpp"
-#include "sepset/learning/feature_map.hpp"
-#include "sepset/learning/problem.hpp"
+#include "sepset/learning/mapped_problem.hpp"
 
 namespace sepset {
 
@@ -43,34 +42,14 @@ struct Labelling {
 // An example's potentials are a row for each position, followed by the transition matrices: the
 // map's shared weights if it has any, and otherwise one matrix for each position but the last.
 // An example is a sequence or, with many labels, a batch of them that share the work on the matrix.
-class ChainProblem final : public Problem {
+class ChainProblem final : public MappedProblem {
  public:
   // Sequence i covers the positions from starts[i] to starts[i + 1], and has at least one.
   ChainProblem(FeatureMap features, std::vector<std::size_t> starts, const Labelling& labelling,
                AllowedTransitions allowed = {});
 
-  [[nodiscard]] std::size_t num_weights() const override { return features_.num_weights; }
-  [[nodiscard]] std::size_t num_examples() const override { return examples_.size() - 1; }
-  [[nodiscard]] std::size_t num_potentials(std::size_t example) const override {
-    return features_.num_potentials(example);
-  }
   [[nodiscard]] std::size_t num_variables(std::size_t example) const override {
     return length(example);
-  }
-  [[nodiscard]] Rows rows() const override { return {num_labels_, features_.stride}; }
-  [[nodiscard]] double importance(std::size_t example) const override {
-    return examples_[example].importance;
-  }
-  [[nodiscard]] std::span<const std::uint32_t> observed(std::size_t example) const override {
-    return {observed_.data() + examples_[example].observed,
-            observed_.data() + examples_[example + 1].observed};
-  }
-  [[nodiscard]] bool has_nonnegative_features() const override {
-    return features_.is_nonnegative();
-  }
-  [[nodiscard]] std::span<const Band> bands() const override { return features_.bands; }
-  [[nodiscard]] std::span<const float> curvature_hints() const override {
-    return features_.curvature_hints;
   }
   [[nodiscard]] Change measure(std::size_t example, std::span<const float> marginals,
                                std::span<const float> change) const override;
@@ -83,14 +62,12 @@ class ChainProblem final : public Problem {
   struct Example {
     std::size_t sequence;
     std::size_t position;
-    std::size_t observed;
-    double importance;
   };
 
   void form_examples(const Labelling& labelling);
-  void list_observed(std::size_t example, const Labelling& labelling);
-  // Appends the potentials that these labels of the example's positions select.
-  void list_selected(std::size_t example, const Label* labels, auto& selected) const;
+  // Lists the potentials that these labels of the example's positions select.
+  void list_selected(std::size_t example, const Label* labels,
+                     std::vector<std::uint32_t>& selected) const;
 
   [[nodiscard]] std::size_t length(std::size_t example) const {
     return examples_[example + 1].position - examples_[example].position;
@@ -100,12 +77,10 @@ class ChainProblem final : public Problem {
   [[nodiscard]] std::unique_ptr<Evaluator<double>> make_evaluator(
       std::type_identity<double> /*scalar*/) const override;
 
-  FeatureMap features_;
   std::vector<std::size_t> starts_;
   std::size_t num_labels_;
   AllowedTransitions allowed_;
   std::vector<Example> examples_;  // And one for the end.
-  Buffer<std::uint32_t> observed_;
 };
 
 }  // namespace sepset

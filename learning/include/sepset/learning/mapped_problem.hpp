@@ -37,8 +37,9 @@ class MappedProblem : public Problem {
                                std::span<const float> change) const override;
 
  protected:
-  // The first `row_size` potentials of each row are in use.
-  MappedProblem(FeatureMap features, std::size_t row_size);
+  // The first `row_size` potentials of each row are in use. `most_observed`, for all examples
+  // together, only reserves memory.
+  MappedProblem(FeatureMap features, std::size_t row_size, std::size_t most_observed = 0);
 
   // To be called for each example of the map, in order.
   void add_example(std::span<const std::uint32_t> observed_potentials, double example_importance);

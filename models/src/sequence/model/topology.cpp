@@ -41,6 +41,16 @@ std::string_view name_in(const StringTable& labels, Label label, std::string_vie
   return label == boundary ? at_boundary : labels[label];
 }
 
+void refuse_boundary_labels(const StringTable& labels) {
+  for (const std::string_view mark : {Topology::start, Topology::end}) {
+    if (labels.find(mark) == StringTable::missing) continue;
+    throw Error(
+        fmt::format("the data have a label {}, which in a topology marks the boundary of a "
+                    "sequence. Rename the label.",
+                    mark));
+  }
+}
+
 }  // namespace
 
 Topology::Topology(const Text& text) : file_(text.file) {
@@ -68,6 +78,7 @@ Topology Topology::load(const std::filesystem::path& path) { return Topology(rea
 
 Topology Topology::seen_in(const Corpus& corpus) {
   require_known_labels(corpus.labels.values, "a topology of the transitions seen");
+  refuse_boundary_labels(corpus.labels.values);
   std::set<std::pair<Label, Label>> seen;
   for_each_transition(corpus, [&](auto, auto, Label from, Label to) { seen.insert({from, to}); });
   Topology topology;
@@ -88,6 +99,7 @@ void Topology::add(std::string_view from, std::string_view to, std::size_t line)
 }
 
 AllowedTransitions Topology::resolve(const StringTable& labels) const {
+  refuse_boundary_labels(labels);
   const auto label_of = [&](StringTable::Id name, std::size_t line) {
     if (names_[name] == start || names_[name] == end) return boundary;
     if (const Label label = labels.find(names_[name]); label != StringTable::missing) return label;
@@ -128,13 +140,13 @@ std::string to_text(const AllowedTransitions& allowed, const StringTable& labels
   const auto add_rule = [&](Label from) {
     std::string successors;
     for (Label to = 0; to < labels.size(); ++to) {
-      if (allowed.allows(from, to)) (successors += separator) += printable(labels[to]);
+      if (allowed.allows(from, to)) (successors += separator) += labels[to];
     }
     if (from != boundary && allowed.allows(from, boundary))
       (successors += separator) += Topology::end;
     if (successors.empty()) return;
-    text += fmt::format("{}{}->{}\n", printable(name_in(labels, from, Topology::start)), separator,
-                        successors);
+    text +=
+        fmt::format("{}{}->{}\n", name_in(labels, from, Topology::start), separator, successors);
   };
   add_rule(boundary);
   for (Label from = 0; from < labels.size(); ++from) add_rule(from);
