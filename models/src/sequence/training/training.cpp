@@ -120,7 +120,8 @@ TrainResult train_model(Corpus corpus, const TrainOptions& options) {
                      .training = {corpus.num_sequences(), corpus.num_tokens(), 0, options.fit.l1,
                                   options.fit.l2}}};
   SequenceModel::Parts& parts = plan.parts;
-  LabelledData data{.labelling = learn_labels(corpus, options, parts)};
+  LabelledData data;  // If an initialiser in braces threw, GCC 12 would destroy a member twice.
+  data.labelling = learn_labels(corpus, options, parts);
   plan.class_weights = class_weights_of(options, parts.labels);
   data.observations = learn_attributes(corpus, options, parts, pool);
   if (options.base != nullptr) {
