@@ -44,6 +44,16 @@ void end_row(ChainWeights& weights) {
   weights.starts.push_back(static_cast<std::uint32_t>(weights.values.size()));
 }
 
+// Sum_y count(y) log_probability(y, its place in the row), in which 0 log 0 is 0.
+double weighted_sum(const ChainWeights& counts, std::size_t row, auto log_probability) {
+  double sum = 0;
+  for (std::size_t k = counts.starts[row]; k < counts.starts[row + 1]; ++k) {
+    if (counts.values[k] > 0)
+      sum += double{counts.values[k]} * log_probability(counts.labels[k], k - counts.starts[row]);
+  }
+  return sum;
+}
+
 }  // namespace
 
 std::vector<bool> backoff_attributes(const AttributeDictionary& dictionary) {
@@ -182,6 +192,37 @@ void GenerativeModel::complete_scores(const ChainWeights& counts, const Attribut
   Row(scores, labels) += draws * ConstRow(log_unseen_.data(), labels);
   if (!has_transitions_ || is_first)
     Row(scores, labels) += ConstRow((has_transitions_ ? log_first_ : log_prior_).data(), labels);
+}
+
+double GenerativeModel::log_likelihood(const ChainWeights& counts, const LabelCounts& labels,
+                                       const Attributes& attributes,
+                                       std::span<const Word> words) const {
+  double sum = 0;
+  for (Label i = 0; i < counts.num_labels; ++i) {
+    const double count = (has_transitions_ ? labels.first : labels.all)[i];
+    if (count > 0) sum += count * (has_transitions_ ? log_first_ : log_prior_)[i];
+    const std::size_t row = ChainWeights::transition_row(i);
+    sum += weighted_sum(counts, row, [&](Label j, auto) { return weights_.weight(row, j); });
+  }
+  for (std::size_t a = 0; a < roles_.size(); ++a) {
+    if (roles_[a] != Role::independent) continue;
+    const float* const weights = &weights_.values[weights_.starts[counts.state_row(a)]];
+    sum += weighted_sum(counts, counts.state_row(a),
+                        [&](Label j, std::size_t k) { return weights[k] + log_unseen_[j]; });
+  }
+
+  double tokens = 0;
+  for (const Word& word : words) tokens += totals_[word.attribute];
+  std::vector<float> scores;
+  std::vector<double> scratch(counts.num_labels);
+  for (const auto& [attribute, token] : words) {
+    scores.assign(counts.num_labels, 0);
+    add_word(counts, attributes, token, scores.data(), scratch.data());
+    const double share = totals_[attribute] / tokens;  // The p(word) of Bayes' rule.
+    sum += weighted_sum(counts, counts.state_row(attribute),
+                        [&](Label j, auto) { return scores[j] + std::log(share); });
+  }
+  return sum;
 }
 
 void GenerativeModel::forbid_unseen(const ChainWeights& counts, std::size_t row, float* scores) {

@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <numeric>
 #include <unordered_set>
 
 #include "sepset/graph/support/strings.hpp"
 #include "sepset/learning/softmax_problem.hpp"
-#include "sepset/models/sequence/sequence_scorer.hpp"
 
 namespace sepset {
 namespace {
@@ -67,26 +65,17 @@ Buffer<float> values_to_count(const Observations& observations, const Labelling&
   return values;
 }
 
-// -log p(input, labels). The scores lack the factor p(word) of Bayes' rule.
-double joint_loss(const SequenceModel& model, const Observations& observations,
-                  const Labelling& labelling, const std::vector<bool>& is_backoff,
-                  const std::stop_token& stop) {
-  double loss = 0;
-  SequenceScorer scorer(model);
-  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
-    throw_if_cancelled(stop);
-    if (labelling.importance_of(s) == 0) continue;
-    const std::span path(&labelling.labels[observations.starts[s]], observations.length(s));
-    loss -= labelling.importance_of(s) * scorer.score(observations, s).log_score(path);
+std::vector<GenerativeModel::Word> distinct_words(const Observations& observations,
+                                                  const std::vector<bool>& is_backoff) {
+  std::vector<GenerativeModel::Word> words;
+  std::vector<bool> is_listed(is_backoff.size());
+  for (std::size_t t = 0; t < observations.starts.back(); ++t) {
+    const std::optional<std::size_t> word = word_of(observations.states, t, is_backoff);
+    if (!word || is_listed[observations.states.ids[*word]]) continue;
+    words.push_back({observations.states.ids[*word], t});
+    is_listed[words.back().attribute] = true;
   }
-  std::vector<double> words(observations.states.count);
-  for_each_token(observations, labelling, [&](std::size_t t, double importance) {
-    if (const auto word = word_of(observations.states, t, is_backoff))
-      words[observations.states.ids[*word]] += importance;
-  });
-  const double total = std::reduce(words.begin(), words.end());
-  for (const double count : words) loss -= count > 0 ? count * std::log(count / total) : 0;
-  return loss;
+  return words;
 }
 
 // Forgets the attributes that are too rare, and counts each token by its label's class weight.
@@ -126,19 +115,21 @@ TrainResult train_generative(TrainingPlan plan, LabelledData data, const ThreadP
   const std::vector<bool> is_backoff = backoff_attributes(parts.featurizer.states);
   const AttributeFeatures features(observations, labelling,
                                    {UnseenWeights::none, parts.has_transitions(), true});
-  Buffer<float> values = std::exchange(observations.states.values,
-                                       values_to_count(observations, labelling, is_backoff));
+  observations.states.values = values_to_count(observations, labelling, is_backoff);
+  throw_if_cancelled(options.fit.stop);
   parts.weights = features.unpack(observed_counts(SoftmaxProblem(
       features.compile(observations, pool, labelling.previous_labels(observations.starts)),
       observations.starts, labelling)));
-  observations.states.values = std::move(values);
+  throw_if_cancelled(options.fit.stop);
   parts.label_counts = count_labels(observations, labelling, options.smoothing);
   parts.training.weights = features.size();
   adjust_counts(plan);
   parts.training.l1 = parts.training.l2 = 0;
 
   SequenceModel model(std::move(parts));
-  const double loss = joint_loss(model, observations, labelling, is_backoff, options.fit.stop);
+  const double loss =
+      0 - model.generative()->log_likelihood(model.weights(), model.label_counts(), states,
+                                             distinct_words(observations, is_backoff));
   return {std::move(model).with_objective(loss), {.objective = loss}};
 }
 

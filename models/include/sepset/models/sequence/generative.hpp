@@ -46,6 +46,15 @@ class GenerativeModel {
   void complete_scores(const ChainWeights& counts, const Attributes& attributes, std::size_t token,
                        bool is_first, float* scores, double* scratch) const;
 
+  // log p(input, labels) of the data that were counted. `words` has one token of each word.
+  struct Word {
+    std::size_t attribute;
+    std::size_t token;
+  };
+  [[nodiscard]] double log_likelihood(const ChainWeights& counts, const LabelCounts& labels,
+                                      const Attributes& attributes,
+                                      std::span<const Word> words) const;
+
  private:
   enum class Role : std::uint8_t { unknown, independent, backoff };
 
