@@ -14,6 +14,7 @@
 namespace sepset::cli {
 
 void add_sequence_commands(CLI::App& app);
+void add_hmm_commands(CLI::App& app);
 void add_graph_commands(CLI::App& app);
 
 // An option that takes an enumerator, up to `last`, by its name in any letter case.

@@ -57,12 +57,14 @@ std::optional<double> Progress::seconds_left(const FitProgress& progress,
 }
 
 void Progress::update(const FitProgress& progress, const FitOptions& options) {
-  const auto left = seconds_left(progress, options);
+  show_status(fmt::format("iteration {}  objective {:.6g}", progress.iteration, progress.objective),
+              seconds_left(progress, options));
+}
+
+void Progress::show_status(std::string status, std::optional<double> left) {
   const double now = seconds();
   if (quiet_ || now < next_report_) return;
-  const std::string status =
-      fmt::format("iteration {}  objective {:.6g}{}", progress.iteration, progress.objective,
-                  left ? fmt::format("  {} left", duration(*left)) : "");
+  if (left) status += fmt::format("  {} left", duration(*left));
   if (!is_terminal_) {
     next_report_ = now + std::clamp(now / 4, 2.0, 60.0);
     return say(status);

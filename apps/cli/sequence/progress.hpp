@@ -18,6 +18,9 @@ class Progress {
 
   void say(std::string_view line);
   void update(const FitProgress& progress, const FitOptions& options);
+  // Shows it if one is due, with the seconds left if they are known.
+  void show_status(std::string status, std::optional<double> left);
+  void erase_bar();
 
   [[nodiscard]] double seconds() const;
 
@@ -29,7 +32,6 @@ class Progress {
 
   [[nodiscard]] std::optional<double> seconds_left(const FitProgress& progress,
                                                    const FitOptions& options);
-  void erase_bar();
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool quiet_;
