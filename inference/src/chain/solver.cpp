@@ -5,11 +5,14 @@
 #include <limits>
 
 #include "chain/trellis.hpp"
+#include "log_sum.hpp"
 #include "sepset/graph/support/simd.hpp"
 #include "sepset/inference/chain_solver.hpp"
 
 namespace sepset {
 namespace {
+
+double as_log(double x, Space space) { return space == Space::log ? x : std::log(x); }
 
 void require_valid(bool valid, std::string_view scores) {
   if (valid) return;
@@ -185,15 +188,29 @@ void ChainSolver<T>::successor_probabilities(std::size_t t, Label from, std::spa
 }
 
 template <class T>
-void ChainSolver<T>::log_messages(std::size_t t, std::span<double> left, std::span<double> right) {
-  require_position(t, left.size());
-  require_position(t, right.size());
+void ChainSolver<T>::log_filtered(std::size_t t, std::span<double> out) {
+  require_position(t, out.size());
+  if (log_partition() == forbidden) throw Impossible();
+  const Trellis<T>& trellis = *trellis_;
+  for (std::size_t j = 0, at = t * stride(); j < out.size(); ++j, ++at)
+    out[j] = as_log(trellis.incoming[at], trellis.space) + trellis.log_states[at];
+  const double total = log_sum_exp(out);
+  for (double& entry : out) entry -= total;
+}
+
+template <class T>
+void ChainSolver<T>::log_backward(std::size_t t, std::span<double> out) {
+  require_position(t, out.size());
   require_beliefs();
-  const auto as_log = [&](double x) { return trellis_->space == Space::log ? x : std::log(x); };
-  for (std::size_t j = 0; j < left.size(); ++j) {
-    left[j] = as_log(trellis_->alpha[t * stride() + j]);
-    right[j] = as_log(trellis_->beta[t * stride() + j]);
-  }
+  for (std::size_t j = 0; j < out.size(); ++j)
+    out[j] = as_log(trellis_->beta[t * stride() + j], trellis_->space);
+}
+
+template <class T>
+void ChainSolver<T>::best_scores(std::size_t t, std::span<double> out) {
+  require_position(t, out.size());
+  require_best_scores();
+  std::copy_n(&trellis_->best[t * stride()], out.size(), out.data());
 }
 
 template <class T>

@@ -53,9 +53,13 @@ class ChainSolver {
   void label_probabilities(std::size_t t, std::span<double> out);
   // p(y_t+1 = j | y_t = from) for each j, unpadded; all 0 if nothing can follow.
   void successor_probabilities(std::size_t t, Label from, std::span<double> out);
-  // The log messages at position t from the left and from the right, each with the state scores of
-  // t and up to a constant. The first is the filtered distribution.
-  void log_messages(std::size_t t, std::span<double> left, std::span<double> right);
+  // log p(y_t = j), were the chain to end at t. It is right even where the probability underflows.
+  void log_filtered(std::size_t t, std::span<double> out);
+  // The log of the sum over the paths from label j at t to the end, less a constant. Where
+  // the state scores at t are far apart, the lowest entries may underflow to -inf.
+  void log_backward(std::size_t t, std::span<double> out);
+  // The best score of a path up to label j at t, less a constant.
+  void best_scores(std::size_t t, std::span<double> out);
   // The probability that the labels from position `first` on are these.
   [[nodiscard]] double span_probability(std::size_t first, std::span<const Label> labels);
 

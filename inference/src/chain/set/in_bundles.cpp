@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "chain/set/state.hpp"
+#include "log_sum.hpp"
 
 namespace sepset {
 namespace {
@@ -136,10 +137,9 @@ class BundledPass {
       for (std::size_t s = 0; s < count; ++s)
         entries[s * labels_ + path[s]] = exits[s * labels_ + path[s + 1]] = 0;
     } else if (query_.visit != nullptr) {
-      const std::span unused = std::span(states).first(labels_);
-      for (std::size_t s = 0; s <= count; ++s) {
-        solver.log_messages(s, s < count ? entries.subspan(s * labels_, labels_) : unused,
-                            s > 0 ? exits.subspan((s - 1) * labels_, labels_) : unused);
+      for (std::size_t s = 0; s < count; ++s) {
+        solver.log_backward(s + 1, exits.subspan(s * labels_, labels_));
+        solver.log_filtered(s, entries.subspan(s * labels_, labels_));
       }
     }
   }
@@ -151,12 +151,9 @@ class BundledPass {
 
   [[nodiscard]] double opening(const Piece& piece, std::size_t j) const {
     if (opens_chain(piece)) return query_.scores.start[j];
-    double peak = forbidden;
-    for (std::size_t i = 0; i < labels_; ++i) peak = std::max(peak, entry(piece, i, j));
-    if (peak == forbidden) return forbidden;
-    double sum = 0;
-    for (std::size_t i = 0; i < labels_; ++i) sum += std::exp(entry(piece, i, j) - peak);
-    return peak + std::log(sum);
+    std::array<double, max_bundled_labels> entries{};
+    for (std::size_t i = 0; i < labels_; ++i) entries[i] = entry(piece, i, j);
+    return log_sum_exp(std::span(entries).first(labels_));
   }
 
   void solve(std::size_t part, Pieces pieces) {

@@ -2,6 +2,11 @@
 
 #include "sepset/graph/support/simd_dispatch.hpp"
 
+// GCC cannot tell that there is at least one label, and so fears that rows are left unset.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "chain/set/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -16,24 +21,20 @@ HWY_INLINE Mask before(std::size_t row, V last) {
   return hn::Lt(splat(static_cast<double>(row)), last);
 }
 
-// With bounds that the compiler can see.
-HWY_INLINE std::size_t any_labels(const Bundle& bundle) {
-  return std::min(std::max(bundle.labels, std::size_t{1}), max_bundled_labels);
-}
-
-// As a constant for the fewest labels, whose messages then stay in registers.
+// As a constant for the commonest counts, whose messages then stay in registers.
 HWY_INLINE auto with_labels(const Bundle& bundle, auto kernel) {
   if (bundle.labels == 2) return kernel(Count<2>());
   if (bundle.labels == 3) return kernel(Count<3>());
   if (bundle.labels == 4) return kernel(Count<4>());
-  return kernel(any_labels(bundle));
+  if (bundle.labels == 8) return kernel(Count<8>());
+  return kernel(bundle.labels);
 }
 
 // Calls kernel(ring, labels) on scaled probabilities and, if it says that they failed, on logs.
 HWY_INLINE void scaled_or_in_logs(const Bundle& bundle, auto kernel) {
   if (with_labels(bundle, [&](auto labels) HWY_ATTR { return kernel(Scaled<double>(), labels); }))
     return;
-  kernel(LogSum<double>(), any_labels(bundle));
+  kernel(LogSum<double>(), bundle.labels);
 }
 
 template <class Ring>

@@ -1,4 +1,8 @@
 // With many labels, each chain goes to a ChainSolver, which puts the labels across the lanes.
+//
+// A long chain goes in windows that stay in cache. Each shares its last position with the next,
+// which begins from the forward message there: its checkpoint. Marginals and paths then take a
+// second pass, from the last window to the first.
 
 #include <cmath>
 
@@ -8,6 +12,8 @@
 namespace sepset {
 namespace {
 
+constexpr std::size_t window_size = 512;
+
 class OneChain {
  public:
   OneChain(ChainSetState& set, const ChainSetQuery& query, std::size_t part, std::size_t chain)
@@ -16,90 +22,170 @@ class OneChain {
         part_(part),
         work_(set.parts[part]),
         begin_(set.starts[chain]),
-        end_(set.starts[chain + 1]) {}
+        end_(set.starts[chain + 1]),
+        last_window_((std::max<std::size_t>(end_ - begin_, 2) - 2) / window_size) {
+    make_room(work_.checkpoints, last_window_ * labels_);
+  }
 
   double solve() {
-    load();
-    if (query_.labels != nullptr) return best_score();
-    if (query_.visit != nullptr) hand_over_beliefs();
-    return work_.solver.log_partition();
+    try {
+      if (query_.labels != nullptr) return best_score();
+      const double log_z = sweep_forward();
+      if (query_.visit != nullptr) hand_over_beliefs();
+      return log_z;
+    } catch (const Impossible&) {
+      if (query_.visit == nullptr) return forbidden;
+      work_.chain_rows.assign(window_size * stride_, 0);
+      for (std::size_t first = begin_; first < end_; first += window_size)
+        hand_over(first, std::min(first + window_size, end_));
+      return forbidden;
+    }
   }
 
  private:
-  void load() {
-    const std::size_t labels = set_.labels;
-    const std::size_t size = (end_ - begin_) * padded(labels);
-    constexpr double arrays = 6;  // These rows, and the solver's.
-    if (size > work_.chain_rows.size())
-      require_memory(arrays * static_cast<double>(size) * sizeof(double), "one sequence");
-    make_room(work_.chain_rows, size);
-    for_each_tile(begin_, end_, [&](const Tile& tile) {
+  [[nodiscard]] std::size_t first_of(std::size_t window) const {
+    return begin_ + window * window_size;
+  }
+  std::span<double> checkpoint(std::size_t window) {
+    return {&work_.checkpoints[(window - 1) * labels_], labels_};
+  }
+
+  // Gives the solver a window, with `closing` added to its last row. Returns its length.
+  std::size_t load(std::size_t window, std::span<const double> closing = {},
+                   std::size_t lookahead = 0) {
+    const std::size_t first = first_of(window);
+    const std::size_t length = std::min(window_size + 1 + lookahead, end_ - first);
+    make_room(work_.chain_rows, length * stride_);
+    for_each_tile(first, first + length, [&](const Tile& tile) {
       load_tile(set_, query_.scores, part_, tile);
-      pair_rows(tile, labels, work_.bundle.log_states.data(),
-                [](double in_tile, double& in_chain) { in_chain = in_tile; });
+      pair_rows(
+          tile, first, work_.bundle.log_states.data(),
+          [](double in_tile, double& in_window) { in_window = in_tile; }, labels_);
     });
-    work_.solver.load({.length = end_ - begin_,
-                       .num_labels = labels,
-                       .states = {work_.chain_rows.data(), (end_ - begin_) * labels},
-                       .transitions = query_.scores.transitions,
-                       .start = query_.scores.start});
+    if (window > 0) std::ranges::copy(checkpoint(window), work_.chain_rows.begin());
+    solver_.load({.length = length,
+                  .num_labels = labels_,
+                  .states = {work_.chain_rows.data(), length * labels_},
+                  .transitions = query_.scores.transitions,
+                  .start = window == 0 ? query_.scores.start : std::span<const double>(),
+                  .end = closing});
+    return length;
   }
 
   // Calls visit(number in the tile, number in chain_rows) for each position and label.
-  void pair_rows(const Tile& tile, std::size_t stride, double* numbers, auto visit) {
-    const std::size_t labels = set_.labels;
+  void pair_rows(const Tile& tile, std::size_t first, double* numbers, auto visit,
+                 std::size_t stride) {
     const std::size_t lanes = tile.lanes;
-    for (std::size_t row = 0; row < tile.rows; ++row, numbers += labels * lanes) {
+    for (std::size_t row = 0; row < tile.rows; ++row, numbers += labels_ * lanes) {
       for (std::size_t lane = 0; lane < lanes && row < tile.length[lane]; ++lane) {
-        double* const in_chain = &work_.chain_rows[(tile.first[lane] + row - begin_) * stride];
-        for (std::size_t j = 0; j < labels; ++j) visit(numbers[j * lanes + lane], in_chain[j]);
+        double* const in_window = &work_.chain_rows[(tile.first[lane] + row - first) * stride];
+        for (std::size_t j = 0; j < labels_; ++j) visit(numbers[j * lanes + lane], in_window[j]);
       }
     }
   }
 
-  double best_score() {
-    const std::span<Label> path(&(*query_.labels)[begin_], end_ - begin_);
-    try {
-      work_.solver.viterbi(path);
-    } catch (const Impossible&) {
-      return forbidden;
+  // Leaves the last window in the solver.
+  double sweep_forward() {
+    double log_z = 0;
+    for (std::size_t window = 0; window < last_window_; ++window) {
+      load(window);
+      solver_.log_filtered(window_size, checkpoint(window + 1));
+      log_z += solver_.log_partition();
     }
-    return work_.solver.chain().log_score(path);
+    const std::size_t length = load(last_window_);
+    if (query_.visit != nullptr) take_marginals(length);
+    return log_z + solver_.log_partition();
   }
 
+  void take_marginals(std::size_t length) {
+    solver_.state_marginals({work_.chain_rows.data(), length * stride_});
+    work_.pairs.resize(labels_ * stride_);
+    solver_.summed_pair_marginals(work_.pairs);
+    for (std::size_t i = 0; i < labels_; ++i) {
+      for (std::size_t j = 0; j < labels_; ++j)
+        work_.transition_counts[i * labels_ + j] += work_.pairs[i * stride_ + j];
+    }
+  }
+
+  // What comes from the right into a shared position is its marginal over its forward message.
   void hand_over_beliefs() {
-    const std::size_t labels = set_.labels;
-    const std::size_t stride = work_.solver.stride();
-    const std::span marginals(work_.chain_rows.data(), (end_ - begin_) * stride);
-    work_.pairs.resize(labels * stride);
-    try {
-      work_.solver.state_marginals(marginals);
-      work_.solver.summed_pair_marginals(work_.pairs);
-    } catch (const Impossible&) {
-      std::ranges::fill(marginals, 0);
-      std::ranges::fill(work_.pairs, 0);
+    hand_over(first_of(last_window_), end_);
+    for (std::size_t window = last_window_; window-- > 0;) {
+      const std::span<double> closing = checkpoint(window + 1);
+      for (std::size_t j = 0; j < labels_; ++j) {
+        const double marginal = work_.chain_rows[j];
+        closing[j] = marginal > 0 ? std::log(marginal) - closing[j] : forbidden;
+      }
+      take_marginals(load(window, closing));
+      hand_over(first_of(window), first_of(window + 1));
     }
-    for (std::size_t i = 0; i < labels; ++i) {
-      work_.start_counts[i] += marginals[i];
-      for (std::size_t j = 0; j < labels; ++j)
-        work_.transition_counts[i * labels + j] += work_.pairs[i * stride + j];
-    }
-    for_each_tile(begin_, end_, [&](const Tile& tile) {
+    for (std::size_t j = 0; j < labels_; ++j) work_.start_counts[j] += work_.chain_rows[j];
+  }
+
+  void hand_over(std::size_t first, std::size_t end) {
+    for_each_tile(first, end, [&](const Tile& tile) {
+      const std::size_t size = tile.rows * labels_ * tile.lanes;
+      make_room(work_.bundle.rows, size);
       double* const numbers = work_.bundle.rows.data();
-      if (tile.length[tile.lanes - 1] < tile.rows)
-        std::fill_n(numbers, tile.rows * labels * tile.lanes, 0.0);
-      pair_rows(tile, stride, numbers,
-                [](double& in_tile, double in_chain) { in_tile = in_chain; });
+      if (tile.length[tile.lanes - 1] < tile.rows) std::fill_n(numbers, size, 0.0);
+      pair_rows(
+          tile, first, numbers, [](double& in_tile, double in_window) { in_tile = in_window; },
+          stride_);
       (*query_.visit)(part_, tile, numbers);
     });
+  }
+
+  // A window's share of the best path and of its score, and the label that it ends in.
+  struct Leg {
+    double log_score;
+    Label last;
+  };
+
+  Leg trace(std::size_t window, std::size_t loaded) {
+    work_.path.resize(loaded);
+    solver_.viterbi(work_.path);
+    Chain own = solver_.chain();
+    own.length = std::min(loaded, window_size + 1);
+    own.states = own.states.first(own.length * stride_);
+    const std::span path(work_.path.data(), own.length);
+    std::ranges::copy(path.first(window < last_window_ ? window_size : own.length),
+                      &(*query_.labels)[first_of(window)]);
+    return {own.log_score(path) - (window > 0 ? checkpoint(window)[path[0]] : 0), path.back()};
+  }
+
+  // Looking a little ahead, a window nearly always ends in the label that the next turns out to
+  // begin with. Only those that do not are solved again.
+  double best_score() {
+    constexpr std::size_t lookahead = 32;
+    if (last_window_ == 0) return trace(0, load(0)).log_score;
+    std::vector<Leg> legs(last_window_ + 1);
+    for (std::size_t window = 0; window <= last_window_; ++window) {
+      legs[window] = trace(window, load(window, {}, lookahead));
+      if (window < last_window_) solver_.best_scores(window_size, checkpoint(window + 1));
+    }
+    double log_score = legs.back().log_score;
+    for (std::size_t window = last_window_; window-- > 0;) {
+      const Label last = (*query_.labels)[first_of(window + 1)];
+      if (legs[window].last != last) {
+        std::vector<double> closing(labels_, forbidden);
+        closing[last] = 0;
+        legs[window] = trace(window, load(window, closing));
+      }
+      log_score += legs[window].log_score;
+    }
+    return log_score;
   }
 
   ChainSetState& set_;
   const ChainSetQuery& query_;
   std::size_t part_;
   ChainSetPart& work_;
+  ChainSolver<double>& solver_ = work_.solver;
+  std::size_t labels_ = set_.labels;
+  std::size_t stride_ = padded(labels_);
   std::size_t begin_;
   std::size_t end_;
+  std::size_t last_window_;
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ struct alignas(64) ChainSetPart {
   ChainSolver<double> solver;
   Buffer<double> chain_rows;
   Buffer<double> pairs;
+  Buffer<double> checkpoints;
+  Path path;
   Buffer<double> start_counts;
   Buffer<double> transition_counts;
 };
