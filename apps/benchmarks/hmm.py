@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_limits
 HEADER = """\
 | Case | Baum-Welch | Two threads | Scoring | Viterbi |
 |---|--:|--:|--:|--:|"""
-ITERATIONS = 4
+ITERATIONS = 10  # hmmlearn's default.
 PEER_REPEATS = 2
 SYMBOLS = 20
 DIMENSIONS = 3

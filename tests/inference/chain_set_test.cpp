@@ -31,7 +31,7 @@ struct Chains {
 // and forbidden states, which leave some chains without a path.
 Chains random_chains(unsigned seed) {
   Random random(seed);
-  Chains chains{.labels = std::array<std::size_t, 7>{1, 2, 3, 4, 7, 12, 13}[seed % 7]};
+  Chains chains{.labels = std::array<std::size_t, 7>{1, 2, 3, 4, 8, 11, 13}[seed % 7]};
   const std::size_t labels = chains.labels;
   const double spread = std::array{1.0, 30.0, 1000.0}[seed % 3];
   const auto draw = [&](std::size_t count, double share_forbidden) {
@@ -40,7 +40,7 @@ Chains random_chains(unsigned seed) {
       score = random.uniform() < share_forbidden ? forbidden : random.uniform(-spread, spread);
     return scores;
   };
-  for (const std::size_t length : {3, 0, 1, 513, 20, 2, 1100, 7, 7, 40, 1, 9, 33})
+  for (const std::size_t length : {3, 0, 1, 513, 20, 2, 1100, 7, 514, 40, 1, 9, 33})
     chains.starts.push_back(chains.starts.back() + length);
   chains.start = draw(labels, 0.2);
   chains.transitions = draw(labels * labels, seed % 4 == 1 ? 0.4 : 0);

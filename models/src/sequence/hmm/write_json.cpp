@@ -18,7 +18,7 @@ std::string nested(std::span<const double> numbers, std::span<const std::size_t>
     text += fmt::format("{}\n{}{}", at > 0 ? "," : "", inner,
                         nested(numbers.subspan(at, size), shape.subspan(1), inner));
   }
-  return text + "\n" + indent + "]";
+  return fmt::format("{}\n{}]", text, indent);
 }
 
 class ModelWriter {
