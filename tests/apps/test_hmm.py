@@ -72,6 +72,7 @@ def test_a_saved_model_reads_back_exactly(sepset, options):
         ('\ufeff"x"\r\n"0.5"\r\n""\r\n4', "--empty-rows missing"),
         (",x\n0,0.5\n1,\n2,4\n", ""),
         ("day;x\nMo;0,5\nTu;\nWe;4\n", "--decimal-comma --columns X"),
+        ("0.5,\nNA,\n4,\n", ""),
         ("1 0.5\n2  nan\n3 4\n", "--columns 1"),
     ],
 )
@@ -109,6 +110,8 @@ def test_n_is_missing_in_dna_but_not_in_a_protein(sepset):
         ("score levels.json", "x\n1\n2,5\n", ":3: this row has 2 fields"),
         ("score levels.json", "1,2\n", "emits 1 numbers at a time, but the data have 2"),
         ("fit - -o m.json --states 2", "a\nb\na\n", "every line has one word"),
+        ("score levels.json", "sequence,x\na,1\na,2\nTotal,3\n", "looks like a total"),
+        ("fit - -o m.json --states 2 --format csv", "x,y\n1,\n2,\n", "2 of 2 has no values"),
         ("fit - -o m.json --states 2", "", "no observations"),
         ("fit - -o m.json --states 99999999", "a b\n", "from 1 to 10000 states"),
         ("fit - -o m.json --states 2 --tolerance -1", "a b\n", "not -1"),

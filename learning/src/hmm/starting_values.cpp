@@ -1,9 +1,12 @@
 #include "hmm/starting_values.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "sepset/graph/support/error.hpp"
 #include "sepset/learning/dirichlet.hpp"
 
 namespace sepset {
@@ -164,7 +167,7 @@ DataSpread spread_of(const Observations& observations) {
   const std::span<const double> values = observations.values;
   const std::size_t size = observations.dimensions;
   DataSpread spread;
-  for (std::size_t d = 0; d < size; ++d) {
+  for (std::size_t d = 0; d < size && !values.empty(); ++d) {
     double origin = 0;  // The first value, so that a constant column has a variance of exactly 0.
     double count = 0;
     double sum = 0;
@@ -176,8 +179,10 @@ DataSpread spread_of(const Observations& observations) {
       sum += values[k] - origin;
       squares += (values[k] - origin) * (values[k] - origin);
     }
-    const double offset = sum / std::max(count, 1.0);
-    const double variance = squares / std::max(count, 1.0) - offset * offset;
+    if (count == 0)
+      throw Error(fmt::format("dimension {} of {} has no values. Leave it out.", d + 1, size));
+    const double offset = sum / count;
+    const double variance = squares / count - offset * offset;
     spread.means.push_back(origin + offset);
     spread.variances.push_back(variance > 1e-200 ? variance : 1);
   }

@@ -142,7 +142,7 @@ class CsvReader {
 
   void choose_columns() {
     split();
-    while (fields_.back().empty() && is_header()) fields_.pop_back();
+    while (fields_.size() > 1 && fields_.back().empty()) fields_.pop_back();
     width_ = fields_.size();
     first_line_ = file_.line_number();
     is_header() ? void(header_ = fields_) : file_.unread_line();
@@ -216,6 +216,10 @@ class CsvReader {
     if (sequence_column_ == no_column) return data_.starts.push_back(file_.size());
     std::vector<std::size_t> lengths(sequences_.size());
     for (const std::uint32_t sequence : sequence_of_) ++lengths[sequence];
+    const std::string last = ascii_lower(sequences_[sequence_of_.back()]);
+    if (lengths[sequence_of_.back()] == 1 && (last == "total" || last == "sum"))
+      throw file_.error_at(0,
+                           "the last row looks like a total. Remove it, or rename its sequence.");
     data_.starts = starts_of(lengths);
     for (std::size_t s = 0; s < lengths.size(); ++s) data_.names.emplace_back(sequences_[s]);
     if (std::ranges::is_sorted(sequence_of_)) return;

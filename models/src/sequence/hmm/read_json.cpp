@@ -39,6 +39,12 @@ Json parse(const Text& text) {
   }
 }
 
+// 6, 6.0 and "6" are one name.
+std::string name_in(const Json& item) {
+  if (item.is_number_float()) return fmt::format("{}", item.get<double>());
+  return item.is_string() ? item.get<std::string>() : item.dump();
+}
+
 double number_in(const Json& item, std::string_view key) {
   if (item.is_number()) return item.get<double>();
   if (item.is_string()) {
@@ -49,8 +55,7 @@ double number_in(const Json& item, std::string_view key) {
     if (parts.size() <= 2 && above && below && *below > 0) return *above / *below;
   }
   throw Error(fmt::format(R"("{}" holds {} where a number or a fraction such as "1/6" belongs.)",
-                          key,
-                          in_quotes(item.is_string() ? item.get<std::string>() : item.dump())));
+                          key, in_quotes(name_in(item))));
 }
 
 // A list of one item may be written as that item.
@@ -141,7 +146,7 @@ class ModelReader {
     std::vector<std::string> names;
     std::set<std::string> seen;
     for (const Json& item : list) {
-      names.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+      names.push_back(name_in(item));
       if (!list.is_array() || item.is_structured() || item.is_null() || names.back().empty())
         throw Error(fmt::format("\"{}\" must be a list of names.", key));
       if (!seen.insert(names.back()).second)
