@@ -18,7 +18,7 @@ namespace {
 // Each run of EM, from its starting values to its end.
 class Climb {
  public:
-  Climb(const Observations& observations, const BaumWelchOptions& options,
+  Climb(const HmmObservations& observations, const BaumWelchOptions& options,
         std::span<const double> variance_floors, std::size_t states, std::size_t threads)
       : observations_(observations),
         options_(options),
@@ -85,7 +85,7 @@ class Climb {
            std::max(after - before, 0.0) < options_.tolerance * positions;
   }
 
-  const Observations& observations_;
+  const HmmObservations& observations_;
   const BaumWelchOptions& options_;
   Estimation estimation_;
   ChainSet set_;
@@ -127,7 +127,7 @@ void BaumWelchOptions::check() const {
     if (value >= lowest && value <= highest) return;
     throw Error(fmt::format("{} must be from {} to {}, not {}.", name, lowest, highest, value));
   };
-  constexpr double huge = Observations::max_value;
+  constexpr double huge = HmmObservations::max_value;
   require("the tolerance", tolerance, 0, huge);
   require("the restarts", static_cast<double>(restarts), 1, 1e6);
   require("the variance floor", variance_floor, 1e-12, 1);
@@ -138,7 +138,7 @@ void BaumWelchOptions::check() const {
   }
 }
 
-BaumWelchResult baum_welch(const HmmParameters& given, const Observations& observations,
+BaumWelchResult baum_welch(const HmmParameters& given, const HmmObservations& observations,
                            const BaumWelchOptions& options) {
   options.check();
   given.check_given();

@@ -89,7 +89,7 @@ class CategoricalEmitter : public Emitter {
 }  // namespace
 
 std::unique_ptr<Emitter> make_emitter(const CategoricalEmissions& emissions, std::size_t states,
-                                      const Observations& observations) {
+                                      const HmmObservations& observations) {
   return std::make_unique<CategoricalEmitter>(emissions, states, observations.symbols);
 }
 

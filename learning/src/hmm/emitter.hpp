@@ -43,11 +43,11 @@ class Emitter {
 };
 
 std::unique_ptr<Emitter> make_emitter(const CategoricalEmissions& emissions, std::size_t states,
-                                      const Observations& observations);
+                                      const HmmObservations& observations);
 std::unique_ptr<Emitter> make_emitter(const GaussianEmissions& emissions, std::size_t states,
-                                      const Observations& observations);
+                                      const HmmObservations& observations);
 std::unique_ptr<Emitter> make_emitter(const PoissonEmissions& emissions, std::size_t states,
-                                      const Observations& observations);
+                                      const HmmObservations& observations);
 
 std::vector<double> logs_of(std::span<const double> probabilities);
 

@@ -15,7 +15,7 @@ namespace {
 class GaussianEmitter : public Emitter {
  public:
   GaussianEmitter(const GaussianEmissions& emissions, std::size_t states,
-                  const Observations& observations)
+                  const HmmObservations& observations)
       : emissions_(emissions),
         observations_(observations),
         densities_(states * emissions.components),
@@ -31,7 +31,7 @@ class GaussianEmitter : public Emitter {
   }
 
   void score(const Tile& tile, EmitterPart& part, double* scores) const override {
-    const NumberTile numbers = gather(observations_, tile, emissions_.means, part.values);
+    const NumberTile numbers = kernels_.gather(observations_, tile, emissions_.means, part.values);
     if (!is_mixture_) return score_densities(tile, numbers, scores);
     make_room(part.components, tile.rows * densities_ * tile.lanes);
     score_densities(tile, numbers, part.components.data());
@@ -41,7 +41,7 @@ class GaussianEmitter : public Emitter {
   [[nodiscard]] std::size_t num_counts() const override { return totals_at() + densities_; }
 
   void count(const Tile& tile, const double* marginals, EmitterPart& part) const override {
-    const NumberTile numbers = gather(observations_, tile, emissions_.means, part.values);
+    const NumberTile numbers = kernels_.gather(observations_, tile, emissions_.means, part.values);
     const double* weights = marginals;
     double* const counts = part.counts.data();
     if (is_mixture_) {
@@ -198,7 +198,7 @@ class GaussianEmitter : public Emitter {
 
   const EmissionKernels& kernels_ = emission_kernels();
   const GaussianEmissions& emissions_;
-  const Observations& observations_;
+  const HmmObservations& observations_;
   std::size_t size_ = emissions_.dimensions;
   bool has_matrices_ = emissions_.covariance_size() > size_;
   bool is_mixture_ = emissions_.components > 1;
@@ -211,7 +211,7 @@ class GaussianEmitter : public Emitter {
 }  // namespace
 
 std::unique_ptr<Emitter> make_emitter(const GaussianEmissions& emissions, std::size_t states,
-                                      const Observations& observations) {
+                                      const HmmObservations& observations) {
   return std::make_unique<GaussianEmitter>(emissions, states, observations);
 }
 

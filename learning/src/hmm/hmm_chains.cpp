@@ -29,7 +29,7 @@ std::vector<double> logs_of(std::span<const double> probabilities) {
   return logs;
 }
 
-HmmChains::HmmChains(const HmmParameters& hmm, const Observations& observations,
+HmmChains::HmmChains(const HmmParameters& hmm, const HmmObservations& observations,
                      std::span<EmitterPart> parts)
     : emitter_(std::visit(
           [&](const auto& emissions) {
@@ -46,7 +46,8 @@ HmmChains::HmmChains(const HmmParameters& hmm, const Observations& observations,
   };
 }
 
-void require_possible(const Observations& observations, std::span<const double> log_probabilities) {
+void require_possible(const HmmObservations& observations,
+                      std::span<const double> log_probabilities) {
   const auto found = std::ranges::find(log_probabilities, forbidden);
   if (found == log_probabilities.end()) return;
   throw Impossible(fmt::format(

@@ -7,7 +7,7 @@ namespace sepset {
 // An HMM on some observations, as the scores of a ChainSet. It refers to both.
 class HmmChains {
  public:
-  HmmChains(const HmmParameters& hmm, const Observations& observations,
+  HmmChains(const HmmParameters& hmm, const HmmObservations& observations,
             std::span<EmitterPart> parts);
   HmmChains(const HmmChains&) = delete;
   HmmChains& operator=(const HmmChains&) = delete;
@@ -23,6 +23,7 @@ class HmmChains {
 };
 
 // Throws Impossible for the first sequence whose log probability is -inf.
-void require_possible(const Observations& observations, std::span<const double> log_probabilities);
+void require_possible(const HmmObservations& observations,
+                      std::span<const double> log_probabilities);
 
 }  // namespace sepset

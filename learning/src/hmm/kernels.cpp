@@ -19,6 +19,27 @@ constexpr std::size_t width = lanes<double>;
 
 HWY_INLINE auto is_present(V x) { return hn::Eq(x, x); }
 
+NumberTile gather(const HmmObservations& observations, const Tile& tile,
+                  std::span<const double> means, Buffer<double>& room) {
+  const std::size_t size = observations.dimensions;
+  make_room(room, tile.rows * size * width);
+  const double* runs[width];
+  for (std::size_t lane = 0; lane < width; ++lane)
+    runs[lane] = &observations.values[tile.first[lane] * size];
+  const std::size_t full_rows = std::ranges::min(std::span(tile.length).first(width));
+  double* to = room.data();
+  for (std::size_t k = 0; k < full_rows * size; ++k) {
+    for (const double* run : runs) *to++ = run[k];
+  }
+  for (std::size_t row = full_rows; row < tile.rows; ++row, to += size * width) {
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      const double* const x = &observations.values[tile.position(row, lane) * size];
+      for (std::size_t d = 0; d < size; ++d) to[d * width + lane] = x[d];
+    }
+  }
+  return {room.data(), tile.rows, size, means.size() / size, means.data()};
+}
+
 // scores(row, density) = Sum_d term(x_d, the index of the density and d), over the x_d present.
 HWY_INLINE void sum_over_dimensions(const NumberTile tile, double* scores, auto term) {
   const double* values = tile.values;
@@ -162,8 +183,9 @@ void add_cross_moments(const NumberTile& tile, const double* weights, double* su
 
 }  // namespace
 
-constexpr EmissionKernels emission_table = {diagonal_scores, poisson_scores, full_scores,      mix,
-                                            share_out,       add_moments,    add_cross_moments};
+constexpr EmissionKernels emission_table = {
+    gather, diagonal_scores, poisson_scores, full_scores,
+    mix,    share_out,       add_moments,    add_cross_moments};
 
 }  // namespace sepset::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -174,23 +196,6 @@ namespace sepset {
 const EmissionKernels& emission_kernels() {
   static const EmissionKernels* const chosen = SEPSET_DISPATCH(emission_table);
   return *chosen;
-}
-
-NumberTile gather(const Observations& observations, const Tile& tile, std::span<const double> means,
-                  Buffer<double>& room) {
-  const std::size_t size = observations.dimensions;
-  const std::size_t row_size = size * tile.lanes;
-  make_room(room, tile.rows * row_size);
-  for (std::size_t lane = 0; lane < tile.lanes; ++lane) {
-    const double* const from = &observations.values[tile.first[lane] * size];
-    const std::size_t last = tile.position(tile.rows, lane) - tile.first[lane];
-    for (std::size_t d = 0; d < size; ++d) {
-      double* const to = &room[d * tile.lanes + lane];
-      for (std::size_t row = 0; row < tile.rows; ++row)
-        to[row * row_size] = from[std::min(row, last) * size + d];
-    }
-  }
-  return {room.data(), tile.rows, size, means.size() / size, means.data()};
 }
 
 }  // namespace sepset

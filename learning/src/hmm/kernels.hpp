@@ -18,15 +18,15 @@ struct NumberTile {
   const double* means;  // [density][dimension]
 };
 
-// Copies the tile's values into `room`.
-NumberTile gather(const Observations& observations, const Tile& tile, std::span<const double> means,
-                  Buffer<double>& room);
-
 // What is summed for each density and dimension, with d = x - mean: w, w d and w d^2.
 inline constexpr std::size_t num_moments = 3;
 
 struct EmissionKernels {
-  // The first two leave out each missing value. `log_peaks` is [density][dimension].
+  // Copies the tile's values into `room`.
+  NumberTile (*gather)(const HmmObservations&, const Tile&, std::span<const double> means,
+                       Buffer<double>& room);
+
+  // These two leave out each missing value. `log_peaks` is [density][dimension].
   void (*diagonal_scores)(const NumberTile&, const double* whiteners, const double* log_peaks,
                           double* scores);
   // Without the log factorials.

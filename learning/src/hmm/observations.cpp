@@ -11,7 +11,7 @@
 
 namespace sepset {
 
-std::size_t Observations::num_observed() const {
+std::size_t HmmObservations::num_observed() const {
   if (values.empty()) return symbols.size() - std::ranges::count(symbols, missing_symbol);
   std::size_t count = 0;
   for (std::size_t at = 0; at < values.size(); at += dimensions) {
@@ -21,12 +21,12 @@ std::size_t Observations::num_observed() const {
   return count;
 }
 
-std::string Observations::describe(std::size_t sequence) const {
+std::string HmmObservations::describe(std::size_t sequence) const {
   if (names.empty() || names[sequence].empty()) return fmt::format("sequence {}", sequence + 1);
   return fmt::format("sequence {} ({})", sequence + 1, in_quotes(names[sequence]));
 }
 
-void Observations::check_shape() const {
+void HmmObservations::check_shape() const {
   if (starts.empty() || starts.front() != 0 || !std::ranges::is_sorted(starts)) {
     throw Error("the starts of the sequences must rise from 0.");
   }

@@ -30,7 +30,7 @@ struct Checker {
       throw Error(fmt::format("the {} need {} x {} numbers, but have {}.", name, rows, width,
                               numbers.size()));
     }
-    constexpr double highest = 4 * Observations::max_value * Observations::max_value;
+    constexpr double highest = 4 * HmmObservations::max_value * HmmObservations::max_value;
     for (const double number : numbers) {
       if (number >= lowest && number <= highest) continue;
       throw Error(
@@ -61,7 +61,7 @@ struct Checker {
       distributions(emissions.weights, states, emissions.components, "mixture weights");
     const std::size_t count = states * emissions.components;
     const std::size_t size = emissions.covariance_size();
-    table(emissions.means, count, emissions.dimensions, "means", -2 * Observations::max_value);
+    table(emissions.means, count, emissions.dimensions, "means", -2 * HmmObservations::max_value);
     table(emissions.covariances, count, size, "covariances", std::numeric_limits<double>::lowest());
     for (std::size_t at = 0; at < emissions.covariances.size(); at += size) {
       if (is_covariance(Numbers(emissions.covariances).subspan(at, size), emissions.dimensions))
@@ -87,7 +87,7 @@ void check_arrays(const HmmParameters& hmm, bool may_be_empty) {
 
 // Throws for the first of the items, `width` to a position, that is not valid.
 template <class T>
-void require_all(const Observations& data, std::span<const T> items, std::size_t width,
+void require_all(const HmmObservations& data, std::span<const T> items, std::size_t width,
                  auto is_valid, std::string_view rule) {
   unsigned faults = 0;  // Without an early exit, the loop is vectorised.
   for (const T item : items) faults |= is_valid(item) ? 0U : 1U;
@@ -101,7 +101,7 @@ void require_all(const Observations& data, std::span<const T> items, std::size_t
 }
 
 // The mark of a missing one wraps round to 0.
-void require_below(const Observations& data, std::span<const std::uint32_t> items,
+void require_below(const HmmObservations& data, std::span<const std::uint32_t> items,
                    std::size_t count, std::string_view what) {
   const auto limit = static_cast<std::uint32_t>(std::min<std::size_t>(count, missing_symbol));
   require_all(
@@ -109,7 +109,7 @@ void require_below(const Observations& data, std::span<const std::uint32_t> item
       fmt::format("the model's {} are 0 to {}", what, count - 1));
 }
 
-void require_numbers(const Observations& data, std::size_t dimensions) {
+void require_numbers(const HmmObservations& data, std::size_t dimensions) {
   if (!data.symbols.empty()) throw Error("the model emits numbers, but the data are symbols.");
   if (data.size() > 0 && data.dimensions != dimensions) {
     throw Error(fmt::format("the model emits {} numbers at a time, but the data have {}.",
@@ -117,7 +117,7 @@ void require_numbers(const Observations& data, std::size_t dimensions) {
   }
   require_all(
       data, data.values, dimensions,
-      [](double x) { return !std::isgreater(std::abs(x), Observations::max_value); },
+      [](double x) { return !std::isgreater(std::abs(x), HmmObservations::max_value); },
       "a value is at most 1e100 in size");
 }
 
@@ -151,7 +151,7 @@ std::size_t free_in(const GaussianEmissions& emissions, std::size_t states, cons
 void HmmParameters::check() const { check_arrays(*this, false); }
 void HmmParameters::check_given() const { check_arrays(*this, true); }
 
-void HmmParameters::check_fits(const Observations& observations) const {
+void HmmParameters::check_fits(const HmmObservations& observations) const {
   observations.check_shape();
   require_below(observations, observations.known_states, num_states, "states");
   if (const auto* categorical = std::get_if<CategoricalEmissions>(&emissions)) {

@@ -9,12 +9,12 @@ namespace {
 
 class PoissonEmitter : public Emitter {
  public:
-  PoissonEmitter(const PoissonEmissions& emissions, const Observations& observations)
+  PoissonEmitter(const PoissonEmissions& emissions, const HmmObservations& observations)
       : emissions_(emissions), observations_(observations), log_rates_(logs_of(emissions.rates)) {}
 
   void score(const Tile& tile, EmitterPart& part, double* scores) const override {
-    const NumberTile numbers = gather(observations_, tile, emissions_.rates, part.values);
-    emission_kernels().poisson_scores(numbers, log_rates_.data(), scores);
+    const NumberTile numbers = kernels_.gather(observations_, tile, emissions_.rates, part.values);
+    kernels_.poisson_scores(numbers, log_rates_.data(), scores);
     const double* values = numbers.values;
     for (std::size_t row = 0; row < tile.rows; ++row) {
       std::array<double, Tile::max_lanes> sums{};
@@ -32,8 +32,8 @@ class PoissonEmitter : public Emitter {
 
   // Moments about 0, so that a rate is 0 only if all of its counts are.
   void count(const Tile& tile, const double* marginals, EmitterPart& part) const override {
-    emission_kernels().add_moments(gather(observations_, tile, zeros_, part.values), marginals,
-                                   part.counts.data());
+    kernels_.add_moments(kernels_.gather(observations_, tile, zeros_, part.values), marginals,
+                         part.counts.data());
   }
 
   [[nodiscard]] Emissions estimate(std::span<const double> counts,
@@ -57,8 +57,9 @@ class PoissonEmitter : public Emitter {
   }
 
  private:
+  const EmissionKernels& kernels_ = emission_kernels();
   const PoissonEmissions& emissions_;
-  const Observations& observations_;
+  const HmmObservations& observations_;
   std::vector<double> log_rates_;
   std::vector<double> zeros_ = std::vector<double>(log_rates_.size());
 };
@@ -66,7 +67,7 @@ class PoissonEmitter : public Emitter {
 }  // namespace
 
 std::unique_ptr<Emitter> make_emitter(const PoissonEmissions& emissions, std::size_t /*states*/,
-                                      const Observations& observations) {
+                                      const HmmObservations& observations) {
   return std::make_unique<PoissonEmitter>(emissions, observations);
 }
 

@@ -8,14 +8,14 @@
 namespace sepset {
 namespace {
 
-const Observations& checked(const HmmParameters& hmm, const Observations& observations) {
+const HmmObservations& checked(const HmmParameters& hmm, const HmmObservations& observations) {
   hmm.check();
   hmm.check_fits(observations);
   return observations;
 }
 
 struct Query {
-  Query(const HmmParameters& hmm, const Observations& observations, const HmmRunOptions& options)
+  Query(const HmmParameters& hmm, const HmmObservations& observations, const HmmRunOptions& options)
       : set(checked(hmm, observations).starts, hmm.num_states, options.threads, options.stop),
         parts(set.num_parts()),
         chains(hmm, observations, parts) {}
@@ -35,13 +35,13 @@ void for_each_cell(const Tile& tile, std::size_t states, auto visit) {
 
 }  // namespace
 
-std::vector<double> log_likelihoods(const HmmParameters& hmm, const Observations& observations,
+std::vector<double> log_likelihoods(const HmmParameters& hmm, const HmmObservations& observations,
                                     const HmmRunOptions& options) {
   Query query(hmm, observations, options);
   return query.set.log_partitions(query.chains.scores());
 }
 
-HmmPaths viterbi(const HmmParameters& hmm, const Observations& observations,
+HmmPaths viterbi(const HmmParameters& hmm, const HmmObservations& observations,
                  const HmmRunOptions& options) {
   Query query(hmm, observations, options);
   ChainSetPaths paths = query.set.viterbi(query.chains.scores());
@@ -49,7 +49,7 @@ HmmPaths viterbi(const HmmParameters& hmm, const Observations& observations,
   return {std::move(paths.labels), std::move(paths.log_scores)};
 }
 
-HmmPosteriors posteriors(const HmmParameters& hmm, const Observations& observations,
+HmmPosteriors posteriors(const HmmParameters& hmm, const HmmObservations& observations,
                          const HmmRunOptions& options) {
   Query query(hmm, observations, options);
   const std::size_t size = observations.size() * hmm.num_states;
@@ -65,7 +65,7 @@ HmmPosteriors posteriors(const HmmParameters& hmm, const Observations& observati
 }
 
 // Viterbi with the posteriors for scores, and nothing kept of the model but what it forbids.
-Path posterior_decode(const HmmParameters& hmm, const Observations& observations,
+Path posterior_decode(const HmmParameters& hmm, const HmmObservations& observations,
                       const HmmRunOptions& options) {
   const Buffer<double> gains = posteriors(hmm, observations, options).probabilities;
   Query query(hmm, observations, options);
@@ -84,7 +84,7 @@ Path posterior_decode(const HmmParameters& hmm, const Observations& observations
   return query.set.viterbi({flattened(model.start), flattened(model.transitions), states}).labels;
 }
 
-ChainScores unroll(const HmmParameters& hmm, const Observations& observations,
+ChainScores unroll(const HmmParameters& hmm, const HmmObservations& observations,
                    std::size_t sequence) {
   Query query(hmm, observations, {.threads = 1});
   if (sequence >= observations.num_sequences()) {

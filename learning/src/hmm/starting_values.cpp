@@ -22,7 +22,7 @@ std::vector<double> normalised(const std::vector<double>& weights, std::size_t w
 // Vassilvitskii, 2007). A point whose state is known may join only that state's centres.
 class Clusters {
  public:
-  Clusters(const Observations& data, const DataSpread& spread, std::size_t states,
+  Clusters(const HmmObservations& data, const DataSpread& spread, std::size_t states,
            std::size_t components, Random& random)
       : spread_(spread),
         size_(data.dimensions),
@@ -44,7 +44,7 @@ class Clusters {
   [[nodiscard]] const std::vector<double>& centres() const { return centres_; }
 
  private:
-  void add_point(const Observations& data, std::size_t t) {
+  void add_point(const HmmObservations& data, std::size_t t) {
     for (std::size_t d = 0; d < size_; ++d) {
       const double value = data.values[t * size_ + d];
       points_.push_back(std::isnan(value) ? spread_.means[d] : value);
@@ -110,7 +110,7 @@ class Clusters {
 };
 
 struct EmissionDrawer {
-  const Observations& data;
+  const HmmObservations& data;
   const DataSpread& spread;
   std::size_t states;
   Random& random;
@@ -163,7 +163,7 @@ bool is_given(const PoissonEmissions& emissions) { return !emissions.rates.empty
 
 }  // namespace
 
-DataSpread spread_of(const Observations& observations) {
+DataSpread spread_of(const HmmObservations& observations) {
   const std::span<const double> values = observations.values;
   const std::size_t size = observations.dimensions;
   DataSpread spread;
@@ -194,7 +194,7 @@ bool leaves_a_choice(const HmmParameters& given) {
          !std::visit([](const auto& emissions) { return is_given(emissions); }, given.emissions);
 }
 
-HmmParameters draw_starting_values(HmmParameters given, const Observations& observations,
+HmmParameters draw_starting_values(HmmParameters given, const HmmObservations& observations,
                                    const DataSpread& spread, Random& random) {
   const std::size_t states = given.num_states;
   if (given.start.empty()) given.start.assign(states, 1 / static_cast<double>(states));

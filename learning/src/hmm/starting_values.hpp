@@ -11,14 +11,14 @@ struct DataSpread {
   std::vector<double> variances;
 };
 
-[[nodiscard]] DataSpread spread_of(const Observations& observations);
+[[nodiscard]] DataSpread spread_of(const HmmObservations& observations);
 
 // Whether draw_starting_values() has anything to draw at random.
 [[nodiscard]] bool leaves_a_choice(const HmmParameters& given);
 
 // Fills the arrays that are empty.
 [[nodiscard]] HmmParameters draw_starting_values(HmmParameters given,
-                                                 const Observations& observations,
+                                                 const HmmObservations& observations,
                                                  const DataSpread& spread, Random& random);
 
 }  // namespace sepset

@@ -15,7 +15,9 @@ struct Sequences {
   std::vector<State> known;
   std::vector<State> hidden;
 
-  [[nodiscard]] Observations view() const { return {starts, symbols, values, dimensions, known}; }
+  [[nodiscard]] HmmObservations view() const {
+    return {starts, symbols, values, dimensions, known};
+  }
 };
 
 inline Sequences drawn(const HmmParameters& hmm, const std::vector<std::size_t>& lengths,

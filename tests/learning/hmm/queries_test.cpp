@@ -59,7 +59,7 @@ TEST_CASE("A sequence of probability 0 scores -inf, and is named by all else") {
   CHECK_THROWS_WITH(baum_welch(hmm, data.view()), Says("sequence 2"));
 }
 
-TEST_CASE("Observations of the wrong shape or range are errors") {
+TEST_CASE("HmmObservations of the wrong shape or range are errors") {
   const auto score = [](const HmmParameters& hmm, const Sequences& data) {
     return log_likelihoods(hmm, data.view());
   };

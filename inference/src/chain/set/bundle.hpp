@@ -13,7 +13,7 @@ inline constexpr std::size_t max_bundled_labels = 12;
 // Scaled probabilities are raised to this unless they are truly 0, so 0 always means forbidden.
 inline constexpr double least_scaled = 1e-150;
 
-enum class Reduction { sum, max };
+enum class Plus { sum, max };
 
 // Pieces of chains, one in each lane. Arrays end in [label][lane] unless they say otherwise.
 struct Bundle {
@@ -41,7 +41,7 @@ struct BundleKernels {
   // Whether no score is NaN or +inf. The count is a multiple of the lanes.
   bool (*are_valid)(const double* scores, std::size_t count);
   // One message for each of `labels` openings. Every piece has two positions or more.
-  void (*transfer)(Bundle&, Reduction);
+  void (*transfer)(Bundle&, Plus);
   void (*log_partitions)(Bundle&);
   void (*marginals)(Bundle&);
   void (*best_paths)(Bundle&);

@@ -106,7 +106,7 @@ class BundledPass {
     }
     for (std::size_t lane = pieces.size(); lane < lanes_; ++lane)
       bundle.tile.length[lane] = pieces[0].length;  // An idle lane would never forget its opening.
-    kernels_.transfer(bundle, query_.labels == nullptr ? Reduction::sum : Reduction::max);
+    kernels_.transfer(bundle, query_.labels == nullptr ? Plus::sum : Plus::max);
     for (std::size_t lane = 0; lane < pieces.size(); ++lane) {
       for (std::size_t k = 0; k < size; ++k)
         transfers_[pieces[lane].segment * size + k] = bundle.messages[k * lanes_ + lane];

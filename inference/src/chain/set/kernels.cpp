@@ -233,8 +233,8 @@ bool are_valid(const double* scores, std::size_t count) {
   return hn::AllTrue(Tag<double>(), valid);
 }
 
-void transfer(Bundle& bundle, Reduction reduction) {
-  if (reduction == Reduction::max) {
+void transfer(Bundle& bundle, Plus plus) {
+  if (plus == Plus::max) {
     with_labels(bundle,
                 [&](auto labels) HWY_ATTR { transfer_in<MaxPlus<double>>(bundle, labels); });
   } else {

@@ -66,7 +66,7 @@ struct BaumWelchResult {
 // and any starting values, whose zeros stay. Arrays that are empty are drawn for each restart.
 // Throws Impossible, naming the sequence, if one has probability 0.
 [[nodiscard]] BaumWelchResult baum_welch(const HmmParameters& given,
-                                         const Observations& observations,
+                                         const HmmObservations& observations,
                                          const BaumWelchOptions& options = {});
 
 }  // namespace sepset

@@ -17,7 +17,7 @@ inline constexpr Symbol missing_symbol = std::numeric_limits<Symbol>::max();
 inline constexpr State unknown_state = std::numeric_limits<State>::max();
 
 // Sequences of symbols or of numbers, end to end, as a view of the caller's memory.
-struct Observations {
+struct HmmObservations {
   static constexpr double max_value = 1e100;  // Squares and their sums then stay finite.
 
   std::span<const std::size_t> starts;  // The first position of each sequence, and then the total.

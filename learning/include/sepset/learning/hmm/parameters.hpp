@@ -59,7 +59,7 @@ struct HmmParameters {
   // The same for starting values, where any array may be empty.
   void check_given() const;
   // Throws unless the observations are of the kind and in the range that this model emits.
-  void check_fits(const Observations& observations) const;
+  void check_fits(const HmmObservations& observations) const;
 };
 
 // Which parameters fitting leaves as they are.

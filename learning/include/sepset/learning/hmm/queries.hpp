@@ -28,18 +28,19 @@ struct HmmPosteriors {
 };
 
 [[nodiscard]] std::vector<double> log_likelihoods(const HmmParameters& hmm,
-                                                  const Observations& observations,
+                                                  const HmmObservations& observations,
                                                   const HmmRunOptions& options = {});
-[[nodiscard]] HmmPaths viterbi(const HmmParameters& hmm, const Observations& observations,
+[[nodiscard]] HmmPaths viterbi(const HmmParameters& hmm, const HmmObservations& observations,
                                const HmmRunOptions& options = {});
-[[nodiscard]] HmmPosteriors posteriors(const HmmParameters& hmm, const Observations& observations,
+[[nodiscard]] HmmPosteriors posteriors(const HmmParameters& hmm,
+                                       const HmmObservations& observations,
                                        const HmmRunOptions& options = {});
 // Of the paths that are possible, the one with the most states right on average.
-[[nodiscard]] Path posterior_decode(const HmmParameters& hmm, const Observations& observations,
+[[nodiscard]] Path posterior_decode(const HmmParameters& hmm, const HmmObservations& observations,
                                     const HmmRunOptions& options = {});
 
 // One sequence as a chain whose log Z is its log-likelihood. to_factor_graph() takes its view.
-[[nodiscard]] ChainScores unroll(const HmmParameters& hmm, const Observations& observations,
+[[nodiscard]] ChainScores unroll(const HmmParameters& hmm, const HmmObservations& observations,
                                  std::size_t sequence);
 
 }  // namespace sepset

@@ -32,7 +32,7 @@ struct ObservationOptions {
   std::stop_token stop;
 };
 
-// The arrays behind Observations, and the names for their numbers.
+// The arrays behind HmmObservations, and the names for their numbers.
 struct HmmData {
   std::vector<std::size_t> starts = {0};
   std::vector<Symbol> symbols;
@@ -45,7 +45,7 @@ struct HmmData {
   std::vector<std::string> columns;
   std::vector<std::string> state_names;
 
-  [[nodiscard]] Observations view() const {
+  [[nodiscard]] HmmObservations view() const {
     return {starts, symbols, values, dimensions, known_states, names};
   }
 };
