@@ -37,8 +37,8 @@ struct AttributeDictionary {
 // neighbours.
 struct VectorFeatures {
   std::shared_ptr<const WordVectors> table;  // Without one there are no such attributes.
-  std::size_t window = 1;                    // How many words on each side.
-  double scale = 1;                          // The length of a vector.
+  std::size_t window = 0;                    // How many words on each side.
+  double scale = 2;                          // The length of a vector.
 
   // Throws if a setting is out of range.
   void check() const;
