@@ -57,13 +57,11 @@ void load_tile(ChainSetState& set, const ChainSetScores& scores, std::size_t par
 
 ChainSet::ChainSet(std::span<const std::size_t> starts, std::size_t num_labels, std::size_t threads,
                    std::stop_token stop)
-    : state_(new ChainSetState{
-          {starts.begin(), starts.end()}, num_labels, ThreadPool(threads), std::move(stop)}) {
+    : state_(std::make_unique<ChainSetState>(starts, num_labels, threads, std::move(stop))) {
   if (num_labels == 0) throw Error("a chain needs at least one label.");
   if (starts.empty() || starts.front() != 0 || !std::ranges::is_sorted(starts)) {
     throw Error("the starts of the chains must rise from 0.");
   }
-  state_->parts.resize(state_->pool.size());
   if (num_labels <= max_bundled_labels) cut_into_pieces(*state_);
 }
 

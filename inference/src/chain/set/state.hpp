@@ -31,6 +31,14 @@ struct alignas(64) ChainSetPart {
 };
 
 struct ChainSetState {
+  ChainSetState(std::span<const std::size_t> firsts, std::size_t num_labels, std::size_t threads,
+                std::stop_token token)
+      : starts(firsts.begin(), firsts.end()),
+        labels(num_labels),
+        pool(threads),
+        stop(std::move(token)),
+        parts(pool.size()) {}
+
   std::vector<std::size_t> starts;
   std::size_t labels;
   ThreadPool pool;
