@@ -95,6 +95,10 @@ def test_a_wrongly_written_set_is_refused(sepset, label):
     assert "token 2 of sequence 10" in sepset.error("train b.txt -o m")
 
 
+def test_sets_alone_are_nothing_to_learn_from(sepset):
+    assert "no labelled tokens" in sepset.error("train - -o m", "a {?}\n")
+
+
 def test_sets_are_refused_where_they_have_no_meaning(sepset):
     write("b.txt", [*sequences(9), [("w", "{?}")]])
     sepset("train a.txt -o m")
