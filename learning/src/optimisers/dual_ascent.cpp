@@ -17,6 +17,7 @@ constexpr std::size_t passes_per_centre = 2;
 
 // About the stiffness 2 l2 + kappa that took the fewest passes on chunking and tagging corpora.
 double kappa_for(Penalty penalty) {
+  if (is_lasso(penalty)) return std::clamp(2 * std::sqrt(penalty.l1), 0.05, 2.0);
   const double stiffness = std::max({4 * std::cbrt(penalty.l2), std::min(penalty.l1, 1.0), 0.05});
   return std::max(stiffness - 2 * penalty.l2, 0.0);
 }
@@ -44,6 +45,9 @@ class Monitor {
  public:
   enum class Verdict { go_on, converged, unsteady, slow, stalled };
 
+  // L-BFGS is at its slowest on a lasso, so dual ascent gets more patience there.
+  explicit Monitor(Penalty penalty) : slow_ratio_(is_lasso(penalty) ? 0.9 : 0.5) {}
+
   Verdict judge(double distance, double tolerance) {
     const double previous = std::exchange(latest_, distance);
     if (distance <= tolerance && previous <= 10 * tolerance) return Verdict::converged;
@@ -54,13 +58,15 @@ class Monitor {
     const double ratio = best_ / std::exchange(best_before_, best_);
     stalls_ = ratio > 0.99 ? stalls_ + 1 : 0;
     if (stalls_ == 5) return Verdict::stalled;
-    // Slow: not halved in ten passes, and at that rate more than fifty are to come.
-    return ratio > 0.5 && best_ * std::pow(ratio, 5) > tolerance ? Verdict::slow : Verdict::go_on;
+    // Slow: too little gained in ten passes, and at that rate more than fifty are to come.
+    return ratio > slow_ratio_ && best_ * std::pow(ratio, 5) > tolerance ? Verdict::slow
+                                                                         : Verdict::go_on;
   }
 
   [[nodiscard]] bool is_stuck() const { return stalls_ > 0; }
 
  private:
+  double slow_ratio_;
   double latest_ = std::numeric_limits<double>::infinity();
   double best_ = latest_;
   double best_before_ = latest_;  // Ten passes ago.
@@ -90,7 +96,7 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
                       FitResult& result) {
   using Verdict = Monitor::Verdict;
   const FitOptions& options = context.options;
-  Monitor monitor;
+  Monitor monitor(options.penalty());
   while (result.iterations < options.iteration_limit()) {
     if (state.kappa() > 0 && result.iterations > 0 && result.iterations % passes_per_centre == 0) {
       state.move_centre(momentum(result.iterations, options.l2, state.kappa()));
@@ -122,7 +128,9 @@ void dual_ascent(const FitContext& context, double tolerance, bool may_yield, Fi
   const Penalty penalty = context.options.penalty();
   DualState state(context, kappa_for(penalty), result.weights);
   result.weights = Buffer<double>();
-  result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
+  // Without l2 the estimate runs high, and OWL-QN will confirm the result in any case.
+  const double slack = penalty.l2 == 0 && may_yield ? 10 : 1;
+  result.stop_reason = run_passes(context, state, slack * tolerance, may_yield, result);
   const double lower_bound = has_bound(context) ? proved_optimum(context, state) : 0;
   result.weights = std::move(state).finish();
   result.algorithm = Algorithm::dual;

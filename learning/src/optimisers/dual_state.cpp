@@ -36,6 +36,7 @@ DualState::DualState(const FitContext& context, double kappa, const Buffer<doubl
       kappa_(kappa),
       stiffness_(2 * context.options.l2 + kappa),
       threshold_(static_cast<float>(context.options.l1 / stiffness_)),
+      caution_(is_lasso(context.options.penalty()) ? 0.6 : 1),
       sums_(context.problem.num_weights(), 0),
       centre_(kappa > 0 ? sums_.size() : 0, 0),
       previous_weights_(centre_),
@@ -64,7 +65,7 @@ DualState::DualState(const FitContext& context, double kappa, const Buffer<doubl
   }
   // If all shards correct the same error, together they overshoot it by count / sigma, which must
   // stay below 2.
-  if (count > 1) sigma_ = 0.6F * static_cast<float>(count);
+  if (count > 1) sigma_ = (caution_ < 1 ? 0.85F : 0.6F) * static_cast<float>(count);
   if (!centre.empty()) start_from(Buffer<float>(centre.begin(), centre.end()));
 }
 
@@ -95,6 +96,7 @@ std::size_t DualState::num_pieces() const {
 }
 
 void DualState::take_more_care() {
+  caution_ = std::max(caution_, 1.0);
   if (measures_exactly_) caution_ *= 1.5;
   measures_exactly_ = true;
   sigma_ = static_cast<float>(shards_.size());  // Safe for any data (Ma and others, 2015).
@@ -147,7 +149,7 @@ void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
   // squared change of the weights times the stiffness. Q is inflated, since A is only a guess.
   auto [divergence, squared] = problem.measure(example, model, change);
   const bool stands_out = importance * divergence > outlier_divergence_;
-  if (stands_out) adapt_caution(example, change);
+  if (stands_out && caution_ >= 1) adapt_caution(example, change);
   if (stands_out || squared == 0 || measures_exactly_)
     squared = squared_counts(shard, example, change);
   const double resistance = caution_ * record.caution * sigma_ * importance * squared / stiffness_;

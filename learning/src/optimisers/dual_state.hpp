@@ -8,6 +8,10 @@
 
 namespace sepset {
 
+// An l1 penalty that is nearly alone. Most weights then stay at 0 whatever a step does to their
+// sums, so steps that count them all are too short to keep up with the moving centre.
+inline bool is_lasso(Penalty penalty) { return penalty.l2 < 1e-3 * penalty.l1; }
+
 // Stochastic dual coordinate ascent (Le Priol, Piche and Lacoste-Julien, 2018) on
 //
 //   loss(w) + l1 |w|_1 + l2 |w|^2 + (kappa / 2) |w - centre|^2.
@@ -78,7 +82,7 @@ class DualState {
   double stiffness_;  // 2 l2 + kappa
   float threshold_;   // w = shrink(sums, threshold)
   float sigma_ = 1;   // A shard counts its own changes this many times, for those it cannot see.
-  double caution_ = 1;
+  double caution_;    // Below 1, steps are bold, and no example adapts its own caution.
   // An estimate that is too low makes an example overshoot, until its divergence stands out. Those
   // above this are measured exactly.
   double outlier_divergence_ = std::numeric_limits<double>::infinity();

@@ -129,6 +129,14 @@ class StochasticGradient {
   Buffer<float> squares_;
 };
 
+// Under an l2 penalty, a round needs only so much rate in all to forget where it began, and more
+// adds noise. AdaGrad's own steps shrink as the root of the passes.
+double highest_useful_rate(const FitOptions& options, std::size_t passes) {
+  if (options.l2 == 0) return std::numeric_limits<double>::infinity();
+  const auto length = static_cast<double>(passes);
+  return (options.algorithm == Algorithm::sgd ? 3 / length : 8 / std::sqrt(length)) / options.l2;
+}
+
 // Doubling the work about halves the distance or better, so the last round's change bounds what is
 // left. The round before and the slope guard against a change that is small by chance.
 double estimated_distance(const std::vector<double>& values, const BatchMethod& probe) {
@@ -136,7 +144,7 @@ double estimated_distance(const std::vector<double>& values, const BatchMethod& 
   if (const std::size_t n = values.size(); n >= 3) {
     const double later = std::abs(values[n - 2] - values[n - 1]);
     const double earlier = std::abs(values[n - 3] - values[n - 2]);
-    if (later <= earlier) estimate = std::max({2 * later, earlier / 2, probe.promised_fall() / 5});
+    if (later <= earlier) estimate = std::max({4 * later, earlier, probe.promised_fall() / 5});
   }
   return std::min(estimate, probe.gap().value_or(probe.value())) / objective_scale(probe.value());
 }
@@ -161,10 +169,7 @@ void stochastic_gradient(const FitContext& context, FitResult& result) {
 
     // A remnant too short for a round of its own joins the round before.
     const std::size_t passes = left < 2 * round ? left : round;
-    // Under an l2 penalty, a round needs only so much rate in all to forget where it began.
-    if (options.algorithm == Algorithm::sgd && options.l2 > 0) {
-      peak = std::min(peak, 3 / (options.l2 * static_cast<double>(passes)));
-    }
+    peak = std::min(peak, highest_useful_rate(options, passes));
     for (std::size_t pass = 0; pass < passes; ++pass) {
       const double to_come = 1 - static_cast<double>(pass) / static_cast<double>(passes);
       const double objective = method.run_pass(peak * std::pow(to_come, 1.5));
