@@ -53,6 +53,21 @@ def elastic(bench: Bench) -> Iterator[Row]:
     yield _training_row("training, 1 thread", ours, peer)
 
 
+def perceptron(bench: Bench) -> Iterator[Row]:
+    """CoNLL-2000 with the averaged perceptron."""
+    return _race_from_mistakes(bench, "perceptron", "ap")
+
+
+def pa(bench: Bench) -> Iterator[Row]:
+    """CoNLL-2000 with passive-aggressive."""
+    return _race_from_mistakes(bench, "pa", "pa")
+
+
+def arow(bench: Bench) -> Iterator[Row]:
+    """CoNLL-2000 with AROW."""
+    return _race_from_mistakes(bench, "arow", "arow")
+
+
 def ewt(bench: Bench) -> Iterator[Row]:
     """Parts of speech of English web text."""
     data = bench.corpora.plain("ewt/train.conllu")
@@ -129,6 +144,17 @@ def _race(bench: Bench, task: Task) -> Iterator[Row]:
     yield _training_row("training, 1 thread", bench.sepset.train(task, *PEER_DEFAULTS), peer)
 
 
+def _race_from_mistakes(bench: Bench, algorithm: str, peer_algorithm: str) -> Iterator[Row]:
+    """Both make as many passes as we do by default."""
+    sepset, crfsuite = bench.sepset, bench.crfsuite
+    train, test = bench.corpora.chunking("train"), bench.corpora.chunking("test")
+    ours = sepset.train(train, "--algorithm", algorithm)
+    peer = crfsuite.train(sepset.features(train), peer_algorithm, max_iterations=ours.iterations)
+    yield time_row(f"training, {ours.iterations} passes, 1 thread", ours.seconds, peer.seconds)
+    scores = sepset.score(test.data, "accuracy"), crfsuite.accuracy(sepset.features(test))
+    yield Row("test accuracy", *(f"{100 * score:.2f} %" for score in scores))
+
+
 def _training_row(measure: str, ours: Training, peer: PeerTraining) -> Row:
     row = time_row(measure, ours.seconds, peer.seconds)
     return row.with_objectives(ours.objective, peer.objective)
@@ -136,5 +162,18 @@ def _training_row(measure: str, ours: Training, peer: PeerTraining) -> Row:
 
 CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     case.__name__: case
-    for case in (conll, elastic, ewt, wnut, chinese, ocr, brown, accuracy, scale)
+    for case in (
+        conll,
+        elastic,
+        perceptron,
+        pa,
+        arow,
+        ewt,
+        wnut,
+        chinese,
+        ocr,
+        brown,
+        accuracy,
+        scale,
+    )
 }

@@ -27,7 +27,7 @@ class PeerTraining:
 
 @dataclass(frozen=True)
 class Crfsuite:
-    """`tag_seconds` uses the model of the latest `train`."""
+    """`tag_seconds` and `accuracy` use the model of the latest `train`."""
 
     scratch: Path
 
@@ -35,8 +35,8 @@ class Crfsuite:
     def model(self) -> Path:
         return self.scratch / "crfsuite.model"
 
-    def train(self, features: Path, **parameters: float) -> PeerTraining:
-        process = _child("train", features, self.model, json.dumps(parameters))
+    def train(self, features: Path, algorithm: str = "lbfgs", **parameters: float) -> PeerTraining:
+        process = _child("train", features, self.model, algorithm, json.dumps(parameters))
         return PeerTraining(
             peak_bytes=process.peak_bytes - _child("idle").peak_bytes,
             model_bytes=self.model.stat().st_size,
@@ -47,6 +47,9 @@ class Crfsuite:
         """The median time of tag() over sequences that are already in memory."""
         times: list[float] = json.loads(_child("tag", features, self.model, repeats).output)
         return statistics.median(times)
+
+    def accuracy(self, features: Path) -> float:
+        return float(_child("accuracy", features, self.model).output)
 
 
 def _child(*arguments: Argument) -> Run:

@@ -32,8 +32,10 @@ def read_sequences(path: str) -> Iterator[tuple[list[Item], list[str]]]:
                 yield [parse_item(rest) for _, _, rest in rows], [label for label, _, _ in rows]
 
 
-def train(features: str, model: str, parameters: dict[str, float]) -> dict[str, object]:
-    trainer = pycrfsuite.Trainer("lbfgs", parameters, verbose=False)
+def train(
+    features: str, model: str, algorithm: str, parameters: dict[str, float]
+) -> dict[str, object]:
+    trainer = pycrfsuite.Trainer(algorithm, parameters, verbose=False)
     for items, labels in read_sequences(features):
         trainer.append(items, labels)
     start = time.perf_counter()
@@ -62,13 +64,28 @@ def tag(features: str, model: str, repeats: int) -> list[float]:
     return times
 
 
+def accuracy(features: str, model: str) -> float:
+    tagger = pycrfsuite.Tagger()
+    tagger.open(model)
+    hits = [
+        found == label
+        for items, labels in read_sequences(features)
+        for found, label in zip(tagger.tag(items), labels, strict=True)
+    ]
+    return sum(hits) / len(hits)
+
+
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["train", features, model, parameters]:
-            print(json.dumps(train(features, model, json.loads(parameters))))
+        case ["train", features, model, algorithm, parameters]:
+            print(json.dumps(train(features, model, algorithm, json.loads(parameters))))
         case ["tag", features, model, repeats]:
             print(json.dumps(tag(features, model, int(repeats))))
+        case ["accuracy", features, model]:
+            print(accuracy(features, model))
         case ["idle"]:
             pass
         case arguments:
-            sys.exit(f"Expected train, tag or idle with their arguments, but got {arguments}.")
+            sys.exit(
+                f"Expected a job and its arguments, but got {arguments}."
+            )
