@@ -3,19 +3,36 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <limits>
 
+#include "chain_covariance.hpp"
 #include "sepset/inference/chain_solver.hpp"
 #include "vector_ops.hpp"
 
 namespace sepset {
 
-void Labelling::check(std::span<const std::size_t> starts) const {
+std::vector<Label> Labelling::previous_labels(std::span<const std::size_t> starts) const {
+  std::vector<Label> previous(labels.size());
+  for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
+    previous[starts[s]] = AllowedTransitions::boundary;
+    std::copy(&labels[starts[s]], &labels[starts[s + 1] - 1], previous.data() + starts[s] + 1);
+  }
+  return previous;
+}
+
+void Labelling::check(std::span<const std::size_t> starts,
+                      const AllowedTransitions& allowed) const {
   const std::size_t sequences = starts.size() - 1;
   if (sequences == 0) throw Error("there are no sequences to learn from.");
   if (labels.size() != starts.back() || (!importance.empty() && importance.size() != sequences)) {
     throw Error(fmt::format("{} labels and {} importances do not fit {} positions in {} sequences.",
                             labels.size(), importance.size(), starts.back(), sequences));
+  }
+  const auto is_set = [&](std::uint32_t set) {
+    return set == known || (set < sets.size() && !sets[set].empty());
+  };
+  if ((is_partial() && set_of.size() != labels.size()) || !std::ranges::all_of(set_of, is_set) ||
+      std::ranges::any_of(sets.values(), [&](Label j) { return j >= num_labels; })) {
+    throw Error("the sets of labels do not fit the positions and labels.");
   }
   for (std::size_t s = 0; s < sequences; ++s) {
     if (starts[s + 1] <= starts[s]) throw Error(fmt::format("sequence {} is empty.", s));
@@ -29,28 +46,37 @@ void Labelling::check(std::span<const std::size_t> starts) const {
       throw Error(fmt::format("sequence {} has label {}, but there are only {} labels.", s,
                               labels[t], num_labels));
     }
+    if (!allowed.allows(std::span(labels).subspan(starts[s], starts[s + 1] - starts[s])))
+      throw Error(fmt::format("sequence {} has a transition that is not allowed.", s));
+  }
+}
+
+void ChainProblem::list_selected(std::size_t example, const Label* labels,
+                                 std::vector<std::uint32_t>& selected) const {
+  selected.clear();
+  const Example& first = examples_[example];
+  const std::size_t stride = features_.stride;
+  const std::size_t matrix_step = features_.shared_weights > 0 ? 0 : num_labels_ * stride;
+  for (std::size_t s = first.sequence, t = 0; s < examples_[example + 1].sequence; ++s) {
+    for (const std::size_t begin = t; first.position + t < starts_[s + 1]; ++t) {
+      selected.push_back(static_cast<std::uint32_t>(t * stride + labels[t]));
+      if (t == begin) continue;
+      const std::size_t matrix = length(example) * stride + (t - 1) * matrix_step;
+      selected.push_back(static_cast<std::uint32_t>(matrix + labels[t - 1] * stride + labels[t]));
+    }
   }
 }
 
 template <class T>
-class ChainProblem::ChainEvaluator final : public Evaluator<T> {
+class ChainProblem::ChainEvaluator final : public MappedEvaluator<T> {
  public:
-  explicit ChainEvaluator(const ChainProblem& problem) : problem_(&problem) {}
-
-  void potentials(std::size_t example, std::span<const T> weights, T threshold,
-                  std::span<T> out) override {
-    problem_->features_.apply(example, weights.data(), threshold, out.data());
-  }
+  explicit ChainEvaluator(const ChainProblem& problem)
+      : MappedEvaluator<T>(problem), problem_(&problem) {}
 
   double marginals(std::size_t example, std::span<const T> potentials, std::span<T> out) override {
     const FeatureMap& features = problem_->features_;
-    const std::size_t length = problem_->length(example);
-    const std::size_t num_states = length * features.stride;
-    const BasicChain<T> chain{.length = length,
-                              .num_labels = problem_->num_labels_,
-                              .states = potentials.first(num_states),
-                              .transitions = potentials.subspan(num_states),
-                              .stride = features.stride};
+    const BasicChain<T> chain = chain_of(example, restricted(example, potentials));
+    const std::size_t num_states = chain.states.size();
     const Example& first = problem_->examples_[example];
     if (const std::size_t last = problem_->examples_[example + 1].sequence;
         last > first.sequence + 1) {
@@ -72,36 +98,94 @@ class ChainProblem::ChainEvaluator final : public Evaluator<T> {
     return solver_.log_partition();
   }
 
-  void adjoint(std::size_t example, std::span<const T> values, T scale,
-               std::span<T> weights) override {
-    problem_->features_.add_adjoint(example, values.data(), scale, weights.data());
+  void best(std::size_t example, std::span<const T> potentials,
+            std::vector<std::uint32_t>& selected) override {
+    path_.resize(problem_->length(example));
+    for_each_sequence(example, restricted(example, potentials),
+                      [&](std::size_t first, std::size_t length) {
+                        solver_.viterbi(std::span(path_).subspan(first, length));
+                      });
+    problem_->list_selected(example, path_.data(), selected);
   }
 
-  void prefetch(std::size_t example) override {
-    problem_->features_.prefetch(example);
-    const auto selected = problem_->observed(example);
-    prefetch_range(selected.data(), selected.data() + selected.size());
-  }
-
-  void prefetch_weights(std::size_t example, std::span<const T> weights) override {
-    problem_->features_.prefetch_weights(example, weights.data());
+  // Takes the chain that marginals() left loaded, which a batch does not.
+  bool differentiate(std::size_t example, std::span<const T> /*potentials*/,
+                     std::span<const T> direction, std::span<T> marginals) override {
+    constexpr std::size_t most_pairs = 10'000'000;
+    const BasicChain<T> chain = chain_of(example, direction);
+    const std::size_t size = (chain.length - 1) * chain.num_labels * chain.stride;
+    if (solver_.chain().length != chain.length || size > most_pairs) return false;
+    if constexpr (std::is_same_v<T, double>) {
+      pairs_.resize(size);
+      solver_.pair_marginals(pairs_);
+      differentiate_marginals(chain, pairs_, marginals);
+    }
+    return std::is_same_v<T, double>;
   }
 
  private:
+  // The optimisers multiply potentials by marginals, and so must not see -inf.
+  std::span<const T> restricted(std::size_t example, std::span<const T> potentials) {
+    const AllowedTransitions& allowed = problem_->allowed_;
+    if (allowed.allows_all()) return potentials;
+    copy_.assign(potentials.begin(), potentials.end());
+    const Example& record = problem_->examples_[example];
+    const std::size_t stride = problem_->features_.stride;
+    const auto row = [&](std::size_t position) {
+      return &copy_[(position - record.position) * stride];
+    };
+    for (std::size_t s = record.sequence; s < problem_->examples_[example + 1].sequence; ++s) {
+      allowed.restrict_successors(AllowedTransitions::boundary, row(problem_->starts_[s]));
+      allowed.restrict_ends(row(problem_->starts_[s + 1] - 1));
+    }
+    allowed.restrict_matrices(std::span(copy_).subspan(problem_->length(example) * stride), stride);
+    return copy_;
+  }
+
+  [[nodiscard]] BasicChain<T> chain_of(std::size_t example, std::span<const T> potentials) const {
+    const std::size_t length = problem_->length(example);
+    const std::size_t stride = problem_->features_.stride;
+    return {.length = length,
+            .num_labels = problem_->num_labels_,
+            .states = potentials.first(length * stride),
+            .transitions = potentials.subspan(length * stride),
+            .stride = stride};
+  }
+
+  // Loads each of the example's sequences, and calls visit(its first position, its length).
+  void for_each_sequence(std::size_t example, std::span<const T> potentials, auto visit) {
+    const Example& record = problem_->examples_[example];
+    BasicChain<T> chain = chain_of(example, potentials);
+    for (std::size_t s = record.sequence; s < problem_->examples_[example + 1].sequence; ++s) {
+      const std::size_t first = problem_->starts_[s] - record.position;
+      chain.length = problem_->starts_[s + 1] - problem_->starts_[s];
+      chain.states = potentials.subspan(first * chain.stride, chain.length * chain.stride);
+      solver_.load(chain);
+      visit(first, chain.length);
+    }
+  }
+
   const ChainProblem* problem_;
   ChainSolver<T> solver_;
   std::vector<std::size_t> starts_;
+  Path path_;
+  Buffer<T> copy_;
+  Buffer<T> pairs_;
 };
 
 ChainProblem::ChainProblem(FeatureMap features, std::vector<std::size_t> starts,
-                           const Labelling& labelling)
-    : features_(std::move(features)),
+                           const Labelling& labelling, AllowedTransitions allowed)
+    : MappedProblem(std::move(features), labelling.num_labels, 2 * labelling.labels.size()),
       starts_(std::move(starts)),
-      num_labels_(labelling.num_labels) {
-  labelling.check(starts_);
+      num_labels_(labelling.num_labels),
+      allowed_(std::move(allowed)) {
+  labelling.check(starts_, allowed_);
   form_examples(labelling);
-  observed_.reserve(examples_.back().observed);
-  for (std::size_t e = 0; e < num_examples(); ++e) list_observed(e, labelling);
+  std::vector<std::uint32_t> selected;
+  for (std::size_t e = 0; e + 1 < examples_.size(); ++e) {
+    list_selected(e, &labelling.labels[examples_[e].position], selected);
+    add_example(selected, labelling.importance_of(examples_[e].sequence));
+  }
 }
 
 // A batch has twice as many positions as labels, so its matrix is the lesser part of its
@@ -114,35 +198,15 @@ void ChainProblem::form_examples(const Labelling& labelling) {
   std::vector<std::size_t> firsts;
   for (std::size_t s = 0; s < starts_.size(); ++s) {
     const bool is_end = s + 1 == starts_.size();
-    const double importance = is_end ? 1 : labelling.importance_of(s);
-    if (batches && s > 0 && !is_end && importance == examples_.back().importance &&
+    if (batches && s > 0 && !is_end &&
+        labelling.importance_of(s) == labelling.importance_of(s - 1) &&
         starts_[s] - examples_.back().position < batch_positions) {
       continue;
     }
-    examples_.push_back({s, starts_[s], 2 * starts_[s] - s, importance});
+    examples_.push_back({s, starts_[s]});
     firsts.push_back(s);
   }
   features_.join_examples(firsts);
-}
-
-void ChainProblem::list_observed(std::size_t example, const Labelling& labelling) {
-  const Example& first = examples_[example];
-  if (num_potentials(example) > std::numeric_limits<std::uint32_t>::max()) {
-    throw Error(
-        fmt::format("sequence {} needs {} of scores; the limit for one is 17 GB.", first.sequence,
-                    format_bytes(static_cast<double>(num_potentials(example) * sizeof(float)))));
-  }
-  const std::size_t stride = features_.stride;
-  const std::size_t matrix_step = features_.shared_weights > 0 ? 0 : num_labels_ * stride;
-  const Label* const labels = &labelling.labels[first.position];
-  for (std::size_t s = first.sequence, t = 0; s < examples_[example + 1].sequence; ++s) {
-    for (const std::size_t begin = t; first.position + t < starts_[s + 1]; ++t) {
-      observed_.push_back(static_cast<std::uint32_t>(t * stride + labels[t]));
-      if (t == begin) continue;
-      const std::size_t matrix = length(example) * stride + (t - 1) * matrix_step;
-      observed_.push_back(static_cast<std::uint32_t>(matrix + labels[t - 1] * stride + labels[t]));
-    }
-  }
 }
 
 // The divergence is taken position by position, as if the labels were independent. The pairs, which

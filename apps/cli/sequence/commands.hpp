@@ -4,8 +4,8 @@
 #include <string>
 
 #include "output.hpp"
-#include "sepset/models/sequence/crf.hpp"
 #include "sepset/models/sequence/tagger.hpp"
+#include "sepset/models/sequence/training.hpp"
 
 // Each command is a struct of its arguments and a function. options.cpp fills the structs.
 namespace sepset::cli {
@@ -20,8 +20,12 @@ struct Train {
   std::string data;
   std::string output;
   std::string template_file;
+  std::string topology;  // A file, or `seen`.
   std::string dev;
-  CrfOptions options;
+  std::string base;  // The model to continue from.
+  std::string vectors;
+  VectorReadOptions read_vectors;
+  TrainOptions options;
 };
 
 struct Tag {
@@ -53,6 +57,7 @@ struct Inspect {
   std::optional<std::string> label;
   bool all_weights = false;
   bool show_template = false;
+  bool show_topology = false;
   std::string explain;
   std::size_t sequence = 1;
   std::size_t token = 0;  // From 1; 0 for all.

@@ -17,6 +17,7 @@ constexpr std::size_t passes_per_centre = 2;
 
 // About the stiffness 2 l2 + kappa that took the fewest passes on chunking and tagging corpora.
 double kappa_for(Penalty penalty) {
+  if (is_lasso(penalty)) return std::clamp(2 * std::sqrt(penalty.l1), 0.05, 2.0);
   const double stiffness = std::max({4 * std::cbrt(penalty.l2), std::min(penalty.l1, 1.0), 0.05});
   return std::max(stiffness - 2 * penalty.l2, 0.0);
 }
@@ -44,6 +45,9 @@ class Monitor {
  public:
   enum class Verdict { go_on, converged, unsteady, slow, stalled };
 
+  // L-BFGS is at its slowest on a lasso, so dual ascent gets more patience there.
+  explicit Monitor(Penalty penalty) : slow_ratio_(is_lasso(penalty) ? 0.9 : 0.5) {}
+
   Verdict judge(double distance, double tolerance) {
     const double previous = std::exchange(latest_, distance);
     if (distance <= tolerance && previous <= 10 * tolerance) return Verdict::converged;
@@ -54,19 +58,25 @@ class Monitor {
     const double ratio = best_ / std::exchange(best_before_, best_);
     stalls_ = ratio > 0.99 ? stalls_ + 1 : 0;
     if (stalls_ == 5) return Verdict::stalled;
-    // Slow: not halved in ten passes, and at that rate more than fifty are to come.
-    return ratio > 0.5 && best_ * std::pow(ratio, 5) > tolerance ? Verdict::slow : Verdict::go_on;
+    // Slow: too little gained in ten passes, and at that rate more than fifty are to come.
+    return ratio > slow_ratio_ && best_ * std::pow(ratio, 5) > tolerance ? Verdict::slow
+                                                                         : Verdict::go_on;
   }
 
   [[nodiscard]] bool is_stuck() const { return stalls_ > 0; }
 
  private:
+  double slow_ratio_;
   double latest_ = std::numeric_limits<double>::infinity();
   double best_ = latest_;
   double best_before_ = latest_;  // Ten passes ago.
   std::size_t passes_ = 0;
   int stalls_ = 0;
 };
+
+bool has_bound(const FitContext& context) {
+  return context.options.l2 > 0 && context.problem.is_fully_observed();
+}
 
 double proved_optimum(const FitContext& context, const DualState& state) {
   return state.lower_bound() - rounding_noise<float>(context.problem);
@@ -76,7 +86,7 @@ double proved_optimum(const FitContext& context, const DualState& state) {
 // so the objective that was summed on the way must promise success.
 bool is_proved(const FitContext& context, const DualState& state, double running_objective,
                double tolerance) {
-  if (context.options.l2 == 0) return false;
+  if (!has_bound(context)) return false;
   const double highest = proved_optimum(context, state) * (1 + tolerance);
   return running_objective <= highest * (1 + tolerance) &&
          exact_objective(context, state.weights()) <= highest;
@@ -86,8 +96,8 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
                       FitResult& result) {
   using Verdict = Monitor::Verdict;
   const FitOptions& options = context.options;
-  Monitor monitor;
-  while (result.iterations < options.max_iterations) {
+  Monitor monitor(options.penalty());
+  while (result.iterations < options.iteration_limit()) {
     if (state.kappa() > 0 && result.iterations > 0 && result.iterations % passes_per_centre == 0) {
       state.move_centre(momentum(result.iterations, options.l2, state.kappa()));
     }
@@ -95,9 +105,9 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
     ++result.iterations;
     const double objective = pass.loss + state.penalty();
     const double distance = estimated_distance(context, state, pass) / objective_scale(objective);
-    if (options.on_progress) {
-      options.on_progress({Algorithm::dual, result.iterations, objective, distance,
-                           [&] { return state.weights(); }});
+    if (!context.report({Algorithm::dual, result.iterations, objective, distance,
+                         [&] { return state.weights(); }})) {
+      return StopReason::stopped_early;
     }
     const Verdict verdict = monitor.judge(distance, tolerance);
     if (verdict == Verdict::converged ||
@@ -116,13 +126,16 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
 
 void dual_ascent(const FitContext& context, double tolerance, bool may_yield, FitResult& result) {
   const Penalty penalty = context.options.penalty();
-  DualState state(context, kappa_for(penalty));
-  result.stop_reason = run_passes(context, state, tolerance, may_yield, result);
-  const double lower_bound = penalty.l2 > 0 ? proved_optimum(context, state) : 0;
+  DualState state(context, kappa_for(penalty), result.weights);
+  result.weights = Buffer<double>();
+  // Without l2 the estimate runs high, and OWL-QN will confirm the result in any case.
+  const double slack = penalty.l2 == 0 && may_yield ? 10 : 1;
+  result.stop_reason = run_passes(context, state, slack * tolerance, may_yield, result);
+  const double lower_bound = has_bound(context) ? proved_optimum(context, state) : 0;
   result.weights = std::move(state).finish();
   result.algorithm = Algorithm::dual;
   result.objective = exact_objective(context, result.weights);
-  if (penalty.l2 > 0) result.gap = std::max(result.objective - lower_bound, 0.0);
+  if (has_bound(context)) result.gap = std::max(result.objective - lower_bound, 0.0);
 
   // The proved gap closes about as the root of the distance. One far wider shows that the estimate
   // was misled, which features that act on no single variable can do. Without a proof, a method

@@ -31,11 +31,12 @@ double dual_state_bytes(const Problem& problem) {
   return static_cast<double>(total * sizeof(float));
 }
 
-DualState::DualState(const FitContext& context, double kappa)
+DualState::DualState(const FitContext& context, double kappa, const Buffer<double>& centre)
     : context_(context),
       kappa_(kappa),
       stiffness_(2 * context.options.l2 + kappa),
       threshold_(static_cast<float>(context.options.l1 / stiffness_)),
+      caution_(is_lasso(context.options.penalty()) ? 0.6 : 1),
       sums_(context.problem.num_weights(), 0),
       centre_(kappa > 0 ? sums_.size() : 0, 0),
       previous_weights_(centre_),
@@ -50,6 +51,12 @@ DualState::DualState(const FitContext& context, double kappa)
   }
   marginals_.resize(size);
   std::iota(order_.begin(), order_.end(), 0);
+  if (kappa > 0 && !centre.empty()) {
+    for_chunks(context.pool, sums_.size(), [&](Chunk c) {
+      c(previous_weights_) = c(centre_) = c(centre).cast<float>();
+      c(sums_) = static_cast<float>(kappa / stiffness_) * c(centre_);
+    });
+  }
 
   const std::size_t count = std::clamp<std::size_t>(num_pieces() / fewest_rounds, 1,
                                                     std::min(context.pool.size(), most_shards));
@@ -58,7 +65,28 @@ DualState::DualState(const FitContext& context, double kappa)
   }
   // If all shards correct the same error, together they overshoot it by count / sigma, which must
   // stay below 2.
-  if (count > 1) sigma_ = 0.6F * static_cast<float>(count);
+  if (count > 1) sigma_ = (caution_ < 1 ? 0.85F : 0.6F) * static_cast<float>(count);
+  if (!centre.empty()) start_from(Buffer<float>(centre.begin(), centre.end()));
+}
+
+// At the optimum every example's marginals are the model's, so these are as near as the weights.
+void DualState::start_from(const Buffer<float>& weights) {
+  ExampleVisitor<float>& visitor = shards_[0].visitor;
+  for (std::size_t e = 0; e < examples_.size(); ++e) {
+    throw_if_cancelled(context_.options.stop);
+    Example& record = examples_[e];
+    visitor.visit(e, weights, 0, true);
+    const std::span model = visitor.marginals();
+    record.entropy =
+        visitor.log_partition() - dot(visitor.potentials().data(), model.data(), model.size());
+    pack_sum(model, 0, model.data(), context_.problem.rows(), &marginals_[record.start]);
+    const auto scale = static_cast<float>(-record.importance / stiffness_);
+    visitor.evaluator().adjoint(e, visitor.residual(e), scale, sums_);
+  }
+  for (Shard& shard : shards_) {
+    if (!shard.sums.empty()) shard.sums = sums_;
+  }
+  is_first_pass_ = false;
 }
 
 // How many times a pass is handed to a shard.
@@ -68,6 +96,7 @@ std::size_t DualState::num_pieces() const {
 }
 
 void DualState::take_more_care() {
+  caution_ = std::max(caution_, 1.0);
   if (measures_exactly_) caution_ *= 1.5;
   measures_exactly_ = true;
   sigma_ = static_cast<float>(shards_.size());  // Safe for any data (Ma and others, 2015).
@@ -120,7 +149,7 @@ void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
   // squared change of the weights times the stiffness. Q is inflated, since A is only a guess.
   auto [divergence, squared] = problem.measure(example, model, change);
   const bool stands_out = importance * divergence > outlier_divergence_;
-  if (stands_out) adapt_caution(example, change);
+  if (stands_out && caution_ >= 1) adapt_caution(example, change);
   if (stands_out || squared == 0 || measures_exactly_)
     squared = squared_counts(shard, example, change);
   const double resistance = caution_ * record.caution * sigma_ * importance * squared / stiffness_;

@@ -8,6 +8,10 @@
 
 namespace sepset {
 
+// An l1 penalty that is nearly alone. Most weights then stay at 0 whatever a step does to their
+// sums, so steps that count them all are too short to keep up with the moving centre.
+inline bool is_lasso(Penalty penalty) { return penalty.l2 < 1e-3 * penalty.l1; }
+
 // Stochastic dual coordinate ascent (Le Priol, Piche and Lacoste-Julien, 2018) on
 //
 //   loss(w) + l1 |w|_1 + l2 |w|^2 + (kappa / 2) |w - centre|^2.
@@ -22,7 +26,8 @@ class DualState {
     double divergence = 0;  // Between each example's marginals and the model's, likewise.
   };
 
-  DualState(const FitContext& context, double kappa);
+  // An empty `centre` is 0. Given one, the marginals start as those of its model.
+  DualState(const FitContext& context, double kappa, const Buffer<double>& centre);
 
   // Visits every example once, in random order.
   Pass run_pass();
@@ -64,6 +69,7 @@ class DualState {
   };
 
   [[nodiscard]] std::size_t num_pieces() const;
+  void start_from(const Buffer<float>& weights);
   void adapt_caution(std::size_t example, std::span<const float> change);
   void run_steps(Shard& shard, std::span<const std::uint32_t> examples, std::span<float> sums);
   void step(Shard& shard, std::size_t example, std::span<float> sums);
@@ -76,7 +82,7 @@ class DualState {
   double stiffness_;  // 2 l2 + kappa
   float threshold_;   // w = shrink(sums, threshold)
   float sigma_ = 1;   // A shard counts its own changes this many times, for those it cannot see.
-  double caution_ = 1;
+  double caution_;    // Below 1, steps are bold, and no example adapts its own caution.
   // An estimate that is too low makes an example overshoot, until its divergence stands out. Those
   // above this are measured exactly.
   double outlier_divergence_ = std::numeric_limits<double>::infinity();

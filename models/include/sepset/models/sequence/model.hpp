@@ -7,6 +7,8 @@
 #include "sepset/learning/chain_weights.hpp"
 #include "sepset/models/sequence/corpus_reader.hpp"
 #include "sepset/models/sequence/featurizer.hpp"
+#include "sepset/models/sequence/generative.hpp"
+#include "sepset/models/sequence/model_kind.hpp"
 #include "sepset/models/sequence/spans.hpp"
 
 namespace sepset {
@@ -25,12 +27,20 @@ struct TrainingRecord {
 class SequenceModel {
  public:
   struct Parts {
+    ModelKind kind = ModelKind::crf;
     StringTable labels;
     SpanScheme scheme = SpanScheme::none;
     ColumnLayout layout;
     Featurizer featurizer;
-    ChainWeights weights;
+    ChainWeights weights;  // Counts, if the kind is generative.
     TrainingRecord training;
+    AllowedTransitions allowed;
+    LabelCounts label_counts;  // Only if the kind is generative.
+
+    // Whether pairs of labels have weights of their own.
+    [[nodiscard]] bool has_transitions() const {
+      return is_chain(kind) && featurizer.feature_template.has_transitions();
+    }
   };
 
   // Throws unless the parts fit together.
@@ -42,18 +52,34 @@ class SequenceModel {
   void save(const std::filesystem::path& path) const;
   void save(OutputFile& file) const;
 
+  [[nodiscard]] ModelKind kind() const { return parts_.kind; }
   [[nodiscard]] const StringTable& labels() const { return parts_.labels; }
   [[nodiscard]] SpanScheme scheme() const { return parts_.scheme; }
   [[nodiscard]] const ColumnLayout& layout() const { return parts_.layout; }
   [[nodiscard]] const Featurizer& featurizer() const { return parts_.featurizer; }
   [[nodiscard]] const ChainWeights& weights() const { return parts_.weights; }
   [[nodiscard]] const TrainingRecord& training() const { return parts_.training; }
+  [[nodiscard]] const AllowedTransitions& allowed() const { return parts_.allowed; }
+  [[nodiscard]] const LabelCounts& label_counts() const { return parts_.label_counts; }
+  // Null unless the kind is generative.
+  [[nodiscard]] const GenerativeModel* generative() const { return generative_.get(); }
+  // What attributes and transitions add to a score: weights(), unless those are counts.
+  [[nodiscard]] const ChainWeights& log_weights() const {
+    return generative_ ? generative_->weights() : weights();
+  }
+
+  // For an objective that only the finished model can give.
+  [[nodiscard]] SequenceModel with_objective(double objective) && {
+    parts_.training.objective = objective;
+    return std::move(*this);
+  }
 
   // For read_corpus(), to read a file for this model.
   [[nodiscard]] CorpusNeeds needs(bool with_labels) const;
 
  private:
   Parts parts_;
+  std::shared_ptr<const GenerativeModel> generative_;
 };
 
 }  // namespace sepset
