@@ -86,6 +86,4 @@ if __name__ == "__main__":
         case ["idle"]:
             pass
         case arguments:
-            sys.exit(
-                f"Expected a job and its arguments, but got {arguments}."
-            )
+            sys.exit(f"Expected a job and its arguments, but got {arguments}.")
