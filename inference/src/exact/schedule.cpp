@@ -206,11 +206,10 @@ class Scheduler {
 
 Schedule make_schedule(const ContractionTree& tree, const TreeCosts& costs, Pass pass,
                        double room) {
-  constexpr double first_touch = 4;   // Nanoseconds to get an entry of fresh memory.
   constexpr double cached = 1 << 18;  // An arena so small is not worth shrinking.
   const auto merit = [&](const Schedule& schedule) {
     return std::pair(std::max(schedule.entries, room),
-                     schedule.nanoseconds + first_touch * schedule.entries);
+                     schedule.nanoseconds + schedule.allocation_nanoseconds());
   };
   Schedule best = Scheduler(tree, costs, pass, unlimited).run();
   const double smallest = std::ranges::max(costs.entries) / 2;

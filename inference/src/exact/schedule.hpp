@@ -20,6 +20,9 @@ struct Schedule {
     std::size_t offset = 0;
   };
 
+  // The system clears each page when it is first touched, which threads do not speed up.
+  [[nodiscard]] double allocation_nanoseconds() const { return 8 * entries; }
+
   std::vector<Step> steps;
   double entries = 0;  // Of the arena.
   double nanoseconds = 0;

@@ -55,9 +55,10 @@ JoinGraphResult iterate(const FactorGraph& graph, const MiniBuckets& buckets,
       last_merit = merit;
 
       double share = result.converged ? 1 : 1 / (1 + setbacks);
-      if (is_bound) share = result.iterations == 0 || log_partition <= result.log_partition ? 1 : 0;
+      const bool is_least = result.iterations == 0 || log_partition <= result.log_partition;
+ if (is_bound) share = static_cast<double>(is_least);
       result.log_partition = std::lerp(result.log_partition, log_partition, share);
-      if (is_bound && share == 1) messages.remember();
+      if (is_least) messages.remember();
       blend(result.variables, variables, share);
       blend(result.factors, factors, share);
       ++result.iterations;
