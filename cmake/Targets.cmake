@@ -12,6 +12,17 @@ function(sepset_configure target)
   endif()
 endfunction()
 
+# Instrumented kernels take minutes to compile for each instruction set, so they get only the host's.
+function(sepset_compile_kernels_for_host)
+  foreach(source ${ARGN})
+    file(STRINGS ${source} is_kernel REGEX "hwy/foreach_target.h")
+    if(is_kernel)
+      set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS -march=native -DHWY_COMPILE_ONLY_STATIC
+                                             -fno-sanitize-address-use-after-scope)
+    endif()
+  endforeach()
+endfunction()
+
 function(sepset_export name)
   add_library(sepset::${name} ALIAS sepset_${name})
   set_target_properties(sepset_${name} PROPERTIES EXPORT_NAME ${name})
@@ -24,6 +35,9 @@ function(sepset_add_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(sepset_${name} STATIC ${sources})
   sepset_configure(sepset_${name})
+  if(SEPSET_SANITIZE)
+    sepset_compile_kernels_for_host(${sources})
+  endif()
   set_target_properties(sepset_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(sepset_${name} PRIVATE -fno-semantic-interposition)
   target_include_directories(

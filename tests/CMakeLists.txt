@@ -11,14 +11,14 @@ target_link_libraries(test_support PUBLIC Catch2::Catch2 sepset::graph PRIVATE Z
 target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
 # The program <folder>_tests, from the sources under that folder, linked to the libraries listed.
-# With EACH_SIMD_TARGET it runs once per instruction set.
+# With EACH_SIMD_TARGET it runs once per instruction set that was compiled.
 function(sepset_add_tests folder)
   cmake_parse_arguments(PARSE_ARGV 1 run "EACH_SIMD_TARGET" "" "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   sepset_configure(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE test_support ${run_UNPARSED_ARGUMENTS})
-  if(NOT run_EACH_SIMD_TARGET)
+  if(NOT run_EACH_SIMD_TARGET OR SEPSET_SANITIZE)
     add_test(NAME ${folder} COMMAND ${folder}_tests)
     return()
   endif()

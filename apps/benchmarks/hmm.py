@@ -30,6 +30,7 @@ HEADER = """\
 |---|--:|--:|--:|--:|"""
 ITERATIONS = 10  # hmmlearn's default.
 PEER_REPEATS = 2
+THREADS_SCALE = 5  # Threads are timed on more data, which hmmlearn would take minutes over.
 SYMBOLS = 20
 DIMENSIONS = 3
 POSITIONS = {2: 200_000, 8: 100_000, 32: 20_000, 128: 4_000}
@@ -119,9 +120,9 @@ def time_ours(programs: Path, folder: Path, threads: int) -> dict[str, Timing]:
     return {record["call"]: Timing(record["seconds"], record["answer"]) for record in records}
 
 
-def write_data(programs: Path, case: Case, folder: Path) -> tuple[Any, Any]:
+def write_data(programs: Path, case: Case, folder: Path, scale: int = 1) -> tuple[Any, Any]:
     """Cuts one sample into sequences. Gives hmmlearn's X and lengths."""
-    size = POSITIONS[case.states]
+    size = scale * POSITIONS[case.states]
     truth, file = folder / "truth.json", folder / "data.csv"
     truth.write_text(json.dumps(random_model(case, seed=1)))
     run([programs / "sepset", "hmm", "sample", truth, "--length", size, "-o", file])
@@ -141,7 +142,9 @@ def measure(programs: Path, case: Case) -> list[str]:
         folder = Path(name)
         data, lengths = write_data(programs, case, folder)
         (folder / "start.json").write_text(json.dumps(model))
-        ours, two = (time_ours(programs, folder, threads) for threads in (1, 2))
+        ours = time_ours(programs, folder, 1)
+        write_data(programs, case, folder, THREADS_SCALE)
+        one, two = (time_ours(programs, folder, threads) for threads in (1, 2))
     peer = time_peer(model, data, lengths)
 
     def cell(call: str, passes: int = 1) -> str:
@@ -150,7 +153,7 @@ def measure(programs: Path, case: Case) -> list[str]:
         mine, theirs = (1e9 * each[call].seconds / passes / len(data) for each in (ours, peer))
         return f"{mine:,.1f} / {theirs:,.0f} ns, {theirs / mine:.1f}×"
 
-    gain = ours["fit"].seconds / two["fit"].seconds
+    gain = one["fit"].seconds / two["fit"].seconds
     return [cell("fit", ITERATIONS), f"{gain:.2f}×", cell("score"), cell("viterbi")]
 
 

@@ -27,7 +27,7 @@ from process import Argument, run
 from table import time_row
 
 HERE = Path(__file__).resolve().parent
-PEER_SECONDS = 30
+PEER_SECONDS = 8
 Marginals = list[list[float]]
 
 
@@ -82,9 +82,7 @@ def list_models(graphs: Path) -> Iterator[Model]:
 
 def run_peer(model: Model) -> dict[str, Any] | str:
     with tempfile.NamedTemporaryFile("w", suffix=model.stem.suffix) as file:
-        text = model.text() or ""
-        # pyAgrum reads the rows of a BAYES file in another order than the format's.
-        file.write(text.replace("BAYES", "MARKOV", 1) if model.stem.suffix == ".uai" else text)
+        file.write(model.text() or "")
         file.flush()
         command = [sys.executable, f"{HERE}/pyagrum_child.py", file.name, *model.observations()]
         try:

@@ -37,20 +37,22 @@ void add_model(CLI::App& command, std::string& model) {
   command.add_option("MODEL", model, "A JSON file, typed or saved by `fit`")->required();
 }
 
+std::map<std::string, bool*> flags_of(Frozen& frozen) {
+  return {{"start", &frozen.start},           {"transitions", &frozen.transitions},
+          {"emissions", &frozen.emissions},   {"weights", &frozen.weights},
+          {"means", &frozen.means},           {"rates", &frozen.means},
+          {"variances", &frozen.covariances}, {"covariances", &frozen.covariances}};
+}
+
 void add_frozen(CLI::App& command, Frozen& frozen) {
-  const std::map<std::string, bool*> flags = {
-      {"start", &frozen.start},           {"transitions", &frozen.transitions},
-      {"emissions", &frozen.emissions},   {"weights", &frozen.weights},
-      {"means", &frozen.means},           {"rates", &frozen.means},
-      {"variances", &frozen.covariances}, {"covariances", &frozen.covariances}};
-  const auto freeze = [flags](const std::vector<std::string>& names) {
-    for (const std::string& name : names) *flags.at(name) = true;
+  const auto freeze = [&frozen](const std::vector<std::string>& names) {
+    for (const std::string& name : names) *flags_of(frozen).at(name) = true;
   };
   command
       .add_option_function<std::vector<std::string>>("--freeze", freeze, "What keeps its values")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember(flags));
+      ->check(CLI::IsMember(flags_of(frozen)));
 }
 
 void add_priors(CLI::App& command, HmmPrior& prior) {

@@ -8,15 +8,16 @@
 namespace sepset {
 namespace {
 
-const HmmObservations& checked(const HmmParameters& hmm, const HmmObservations& observations) {
+std::span<const std::size_t> checked_starts(const HmmParameters& hmm,
+                                            const HmmObservations& observations) {
   hmm.check();
   hmm.check_fits(observations);
-  return observations;
+  return observations.starts;
 }
 
 struct Query {
   Query(const HmmParameters& hmm, const HmmObservations& observations, const HmmRunOptions& options)
-      : set(checked(hmm, observations).starts, hmm.num_states, options.threads, options.stop),
+      : set(checked_starts(hmm, observations), hmm.num_states, options.threads, options.stop),
         parts(set.num_parts()),
         chains(hmm, observations, parts) {}
 

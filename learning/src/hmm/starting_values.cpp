@@ -96,8 +96,10 @@ class Clusters {
       ++members[best];
       for (std::size_t d = 0; d < size_; ++d) sums[best * size_ + d] += points_[k * size_ + d];
     }
-    for (std::size_t k = 0; k < sums.size(); ++k) {
-      if (members[k / size_] > 0) centres_[k] = sums[k] / members[k / size_];
+    for (std::size_t centre = 0; centre < members.size(); ++centre) {
+      if (members[centre] == 0) continue;
+      for (std::size_t k = centre * size_; k < (centre + 1) * size_; ++k)
+        centres_[k] = sums[k] / members[centre];
     }
   }
 
