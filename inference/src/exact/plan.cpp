@@ -122,7 +122,8 @@ class Planner {
       if (std::ranges::max(costs.entries) <= room_) {
         schedule = make_schedule(laid_out, costs, request_.pass, room_);
       }
-      const double seconds = seconds_for(cases * schedule.nanoseconds) + 1e-9 * schedule.allocation_nanoseconds();
+      const double seconds =
+          seconds_for(cases * schedule.nanoseconds) + 1e-9 * schedule.allocation_nanoseconds();
       const bool fits = schedule.entries <= room_;
       if (fits && seconds >= best.cost.seconds) break;
       const bool is_good = fits && seconds < 1.2 * least;

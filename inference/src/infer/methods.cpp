@@ -23,7 +23,11 @@ Options adapt(const InferOptions& from) {
   Options to{.evidence = from.evidence, .budget = from.budget};
   const Tuning& tuning = from.tuning;
   const auto set = [](auto& field, const auto& value) {
-    if (value) field = *value;
+    if constexpr (requires { field.has_value(); }) {
+      field = value;
+    } else {
+      field = value.value_or(field);
+    }
   };
   if constexpr (requires { to.seed; }) to.seed = from.seed;
   if constexpr (requires { to.factor_marginals; }) to.factor_marginals = from.factor_marginals;

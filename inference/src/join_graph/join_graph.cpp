@@ -56,7 +56,7 @@ JoinGraphResult iterate(const FactorGraph& graph, const MiniBuckets& buckets,
 
       double share = result.converged ? 1 : 1 / (1 + setbacks);
       const bool is_least = result.iterations == 0 || log_partition <= result.log_partition;
- if (is_bound) share = static_cast<double>(is_least);
+      if (is_bound) share = static_cast<double>(is_least);
       result.log_partition = std::lerp(result.log_partition, log_partition, share);
       if (is_least) messages.remember();
       blend(result.variables, variables, share);
