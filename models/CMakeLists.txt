@@ -2,5 +2,5 @@ sepset_add_library(
   sequence src/sequence
   PUBLIC sepset::learning Eigen3::Eigen
   PRIVATE Boost::headers fmt::fmt nlohmann_json::nlohmann_json PkgConfig::SepsetPcre2
-          PkgConfig::SepsetUtf8proc PkgConfig::SepsetXxhash)
+          PkgConfig::SepsetUtf8proc)
 sepset_add_umbrella(models sepset::sequence)

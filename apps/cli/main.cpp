@@ -23,7 +23,7 @@ int run_program(int argc, char** argv) {
   app.set_version_flag("--version",
                        fmt::format("sepset {} ({})", SEPSET_VERSION, name_of(simd_target())));
   app.require_subcommand(0, 1);
-  add_sequence_commands(app);
+  add_model_commands(app);
   add_hmm_commands(app);
   add_graph_commands(app);
   try {

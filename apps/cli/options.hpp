@@ -13,7 +13,7 @@
 // CLI11 is slow to compile, so only main.cpp and each folder's options.cpp include this.
 namespace sepset::cli {
 
-void add_sequence_commands(CLI::App& app);
+void add_model_commands(CLI::App& app);
 void add_hmm_commands(CLI::App& app);
 void add_graph_commands(CLI::App& app);
 

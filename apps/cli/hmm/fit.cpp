@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "hmm/commands.hpp"
+#include "progress.hpp"
 #include "sepset/graph/support/error.hpp"
 #include "sepset/graph/support/output_file.hpp"
 #include "sepset/graph/support/strings.hpp"
-#include "sequence/progress.hpp"
 
 namespace sepset::cli {
 namespace {

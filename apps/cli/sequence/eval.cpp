@@ -132,7 +132,7 @@ Json as_json(const Evaluation& scores) {
 
 }  // namespace
 
-void run(const Eval& eval, const Common& common) {
+void run_on_sequences(const Eval& eval, const Common& common) {
   const Evaluation scores = score(eval, common);
   print(common.json ? as_json(scores).dump() + "\n" : as_text(scores, eval.full_matrix));
 }

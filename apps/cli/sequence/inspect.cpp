@@ -157,7 +157,7 @@ void print_explanations(const SequenceModel& model, const Inspect& inspect, cons
 
 }  // namespace
 
-void run(const Inspect& inspect, const Common& common) {
+void run_on_sequences(const Inspect& inspect, const Common& common) {
   const SequenceModel model = SequenceModel::load(inspect.model);
   if (inspect.show_template) {
     const std::string& text = model.featurizer().feature_template.text();

@@ -2,7 +2,7 @@
 
 namespace sepset::cli {
 
-void run(const Tag& tag, const Common& common) {
+void run_on_sequences(const Tag& tag, const Common& common) {
   protect_inputs(tag.output, {tag.model, tag.data});
   OutputFile output(tag.output);
   const TagOutput rows = tag.fill ? TagOutput::fill : TagOutput::rows;

@@ -102,7 +102,7 @@ void mention_unused(const TrainOptions& options, Progress& progress) {
 
 }  // namespace
 
-void run(const Train& train, const Common& common) {
+void run_on_sequences(const Train& train, const Common& common) {
   Progress progress(common.quiet);
   TrainOptions options = train.options;
   options.fit.threads = common.read.threads;

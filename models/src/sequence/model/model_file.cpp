@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/binary_file.hpp"
+#include "sepset/graph/support/binary_file.hpp"
 #include "sepset/graph/support/enum_names.hpp"
 #include "sepset/models/sequence/model.hpp"
 

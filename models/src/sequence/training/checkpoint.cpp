@@ -1,6 +1,10 @@
 #include "training/checkpoint.hpp"
 
-#include "model/binary_file.hpp"
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "sepset/graph/support/binary_file.hpp"
 #include "sepset/graph/support/strings.hpp"
 
 namespace sepset {

@@ -2,7 +2,7 @@
 
 #include "options.hpp"
 
-#include "sequence/commands.hpp"
+#include "models/commands.hpp"
 
 namespace sepset::cli {
 namespace {
@@ -191,9 +191,14 @@ void describe(CLI::App& command, Common& common) {
   command.add_option("--label-column", common.read.label_column,
                      "Its number from 0, or its name (default: the last, or UPOS)");
   add_run_options(command, common.read.threads, common.quiet, common.json);
+  command.parse_complete_callback([&] {
+    for (const CLI::Option* option : command.parse_order()) {
+      if (option->nonpositional()) common.given.push_back(option->get_name());
+    }
+  });
 }
 
-void add_sequence_commands(CLI::App& app) {
+void add_model_commands(CLI::App& app) {
   add_command<Train, Common>(app, "train", "Learn a model from labelled sequences");
   add_command<Tag, Common>(app, "tag", "Label sequences with a model");
   add_command<Eval, Common>(app, "eval", "Score a model, or a tagged file, against gold labels");
