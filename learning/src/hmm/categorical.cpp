@@ -1,37 +1,37 @@
 #include <cmath>
 
 #include "hmm/emitter.hpp"
+#include "hmm/kernels.hpp"
+#include "sepset/graph/support/simd.hpp"
 #include "sepset/learning/dirichlet.hpp"
 
 namespace sepset {
 namespace {
 
-// Its tables are [symbol][state], with a last row for missing symbols.
+// Unpadded rows share vectors, which is slow only if one follows its neighbour.
+constexpr std::size_t few_symbols = 256;
+
 class CategoricalEmitter : public Emitter {
  public:
   CategoricalEmitter(const CategoricalEmissions& emissions, std::size_t states,
                      std::span<const Symbol> symbols)
       : emissions_(emissions),
         states_(states),
+        stride_(emissions.num_symbols <= few_symbols ? padded(states) : states),
         symbols_(symbols),
-        log_table_((emissions.num_symbols + 1) * states) {
+        log_table_((emissions.num_symbols + 1) * stride_ + Tile::max_lanes, 0) {
     for (std::size_t k = 0; k < emissions.probabilities.size(); ++k)
       log_table_[index_of(k)] = std::log(emissions.probabilities[k]);
   }
 
   void score(const Tile& tile, EmitterPart& /*part*/, double* scores) const override {
-    for_each_cell(tile, [scores, table = log_table_.data()](std::size_t cell, std::size_t entry) {
-      scores[cell] = table[entry];
-    });
+    emission_kernels().look_up(symbols_in(tile), log_table_.data(), scores);
   }
 
   [[nodiscard]] std::size_t num_counts() const override { return log_table_.size(); }
 
   void count(const Tile& tile, const double* marginals, EmitterPart& part) const override {
-    for_each_cell(tile,
-                  [marginals, counts = part.counts.data()](std::size_t cell, std::size_t entry) {
-                    counts[entry] += marginals[cell];
-                  });
+    emission_kernels().add_to_table(symbols_in(tile), marginals, part.counts.data());
   }
 
   [[nodiscard]] Emissions estimate(std::span<const double> counts,
@@ -51,39 +51,18 @@ class CategoricalEmitter : public Emitter {
  private:
   // From [state][symbol].
   [[nodiscard]] std::size_t index_of(std::size_t k) const {
-    return k % emissions_.num_symbols * states_ + k / emissions_.num_symbols;
+    return k % emissions_.num_symbols * stride_ + k / emissions_.num_symbols;
   }
 
-  // Calls visit(index in the tile, index in a table). Constant sizes let its loops unroll.
-  void for_each_cell(const Tile& tile, auto visit) const {
-    constexpr std::integral_constant<std::size_t, 2> two;
-    constexpr std::integral_constant<std::size_t, 4> four;
-    constexpr std::integral_constant<std::size_t, 8> eight;
-    const auto with_lanes = [&](auto lanes) {
-      states_ == two ? for_each_cell(tile, lanes, two, visit)
-                     : for_each_cell(tile, lanes, states_, visit);
-    };
-    if (tile.lanes == eight) return with_lanes(eight);
-    tile.lanes == four ? with_lanes(four) : with_lanes(tile.lanes);
-  }
-
-  void for_each_cell(const Tile& tile, auto lanes, auto states, auto visit) const {
-    const std::size_t missing = emissions_.num_symbols;
-    for (std::size_t row = 0; row < tile.rows; ++row) {
-      std::array<std::size_t, Tile::max_lanes> entries{};
-      for (std::size_t lane = 0; lane < lanes; ++lane)
-        entries[lane] = std::min<std::size_t>(symbols_[tile.position(row, lane)], missing) * states;
-      for (std::size_t j = 0; j < states; ++j) {
-        for (std::size_t lane = 0; lane < lanes; ++lane)
-          visit((row * states + j) * lanes + lane, entries[lane] + j);
-      }
-    }
+  [[nodiscard]] SymbolTile symbols_in(const Tile& tile) const {
+    return {tile, symbols_.data(), static_cast<Symbol>(emissions_.num_symbols), states_, stride_};
   }
 
   const CategoricalEmissions& emissions_;
   std::size_t states_;
+  std::size_t stride_;
   std::span<const Symbol> symbols_;
-  std::vector<double> log_table_;
+  Buffer<double> log_table_;
 };
 
 }  // namespace

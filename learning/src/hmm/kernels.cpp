@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "hmm/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sepset/graph/support/simd-inl.hpp"
+#include "sepset/graph/support/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
@@ -18,6 +18,40 @@ using V = Vec<double>;
 constexpr std::size_t width = lanes<double>;
 
 HWY_INLINE auto is_present(V x) { return hn::Eq(x, x); }
+
+// Calls visit(states, where a row of the tile begins, the offset in a table of each lane's symbol).
+HWY_INLINE void for_each_row(const SymbolTile& input, auto visit) {
+  const Tile tile = input.tile;
+  const std::size_t full_rows = std::ranges::min(std::span(tile.length).first(width));
+  const auto offset = [symbols = input.symbols, missing = input.num_symbols, stride = input.stride](
+                          std::size_t at) { return std::min(symbols[at], missing) * stride; };
+  const auto with_states = [&](auto states) HWY_ATTR {
+    for (std::size_t row = 0; row < full_rows; ++row) {
+      visit(states, row * states * width,
+            [&](std::size_t lane) { return offset(tile.first[lane] + row); });
+    }
+    for (std::size_t row = full_rows; row < tile.rows; ++row) {
+      visit(states, row * states * width,
+            [&](std::size_t lane) { return offset(tile.position(row, lane)); });
+    }
+  };
+  input.states == 2 ? with_states(Count<2>()) : with_states(input.states);
+}
+
+void look_up(const SymbolTile& input, const double* table, double* scores) {
+  for_each_row(input, [=](auto states, std::size_t at, auto offset) HWY_ATTR {
+    rows_to_columns(states, [&](std::size_t lane) { return table + offset(lane); }, scores + at);
+  });
+}
+
+void add_to_table(const SymbolTile& input, const double* marginals, double* table) {
+  for_each_row(input, [=](auto states, std::size_t at, auto offset) HWY_ATTR {
+    columns_to_rows(states, marginals + at, [&](std::size_t lane, std::size_t j, V part) HWY_ATTR {
+      double* const sums = table + offset(lane) + j;
+      store(hn::Add(load(sums), part), sums);
+    });
+  });
+}
 
 NumberTile gather(const HmmObservations& observations, const Tile& tile,
                   std::span<const double> means, Buffer<double>& room) {
@@ -184,8 +218,8 @@ void add_cross_moments(const NumberTile& tile, const double* weights, double* su
 }  // namespace
 
 constexpr EmissionKernels emission_table = {
-    gather, diagonal_scores, poisson_scores, full_scores,
-    mix,    share_out,       add_moments,    add_cross_moments};
+    look_up,     add_to_table, gather,    diagonal_scores, poisson_scores,
+    full_scores, mix,          share_out, add_moments,     add_cross_moments};
 
 }  // namespace sepset::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -18,10 +18,22 @@ struct NumberTile {
   const double* means;  // [density][dimension]
 };
 
+// A tile of symbols. Their tables have a row for each symbol, and then one for missing symbols.
+struct SymbolTile {
+  const Tile& tile;
+  const Symbol* symbols;  // Of all positions.
+  Symbol num_symbols;
+  std::size_t states;
+  std::size_t stride;  // Of the rows. A spare vector follows the last.
+};
+
 // What is summed for each density and dimension, with d = x - mean: w, w d and w d^2.
 inline constexpr std::size_t num_moments = 3;
 
 struct EmissionKernels {
+  void (*look_up)(const SymbolTile&, const double* table, double* scores);
+  void (*add_to_table)(const SymbolTile&, const double* marginals, double* table);
+
   // Copies the tile's values into `room`.
   NumberTile (*gather)(const HmmObservations&, const Tile&, std::span<const double> means,
                        Buffer<double>& room);

@@ -36,6 +36,17 @@ struct Bundle {
   [[nodiscard]] std::size_t row_size() const { return labels * tile.lanes; }
 };
 
+// A row of `stride` numbers for each position from `first` on.
+struct Window {
+  double* rows;
+  std::size_t first;
+  std::size_t stride;
+
+  [[nodiscard]] double* row(std::size_t position) const {
+    return rows + (position - first) * stride;
+  }
+};
+
 struct BundleKernels {
   std::size_t lanes;
   // Whether no score is NaN or +inf. The count is a multiple of the lanes.
@@ -44,7 +55,11 @@ struct BundleKernels {
   void (*transfer)(Bundle&, Plus);
   void (*log_partitions)(Bundle&);
   void (*marginals)(Bundle&);
-  void (*best_paths)(Bundle&);
+  // Writes the label of each position into `path`.
+  void (*best_paths)(Bundle&, Label* path);
+
+  void (*tile_to_window)(const Tile&, std::size_t labels, const double* numbers, const Window&);
+  void (*window_to_tile)(const Tile&, std::size_t labels, const Window&, double* numbers);
 };
 
 const BundleKernels& bundle_kernels();

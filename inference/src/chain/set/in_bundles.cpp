@@ -168,7 +168,8 @@ class BundledPass {
       }
     }
     if (query_.labels != nullptr) {
-      write_paths(bundle, pieces);
+      make_room(bundle.best_labels, bundle.tile.rows * lanes_);
+      kernels_.best_paths(bundle, query_.labels->data());
     } else if (query_.visit != nullptr) {
       hand_over_beliefs(part, pieces);
     } else {
@@ -177,16 +178,6 @@ class BundledPass {
     for (std::size_t lane = 0; lane < pieces.size(); ++lane) {
       if (pieces[lane].segment == Piece::whole)
         query_.log_totals[pieces[lane].chain] = bundle.log_totals[lane];
-    }
-  }
-
-  void write_paths(Bundle& bundle, Pieces pieces) const {
-    make_room(bundle.best_labels, bundle.tile.rows * lanes_);
-    kernels_.best_paths(bundle);
-    for (std::size_t lane = 0; lane < pieces.size(); ++lane) {
-      Label* const path = &(*query_.labels)[pieces[lane].first];
-      for (std::size_t row = 0; row < pieces[lane].length; ++row)
-        path[row] = static_cast<Label>(bundle.best_labels[row * lanes_ + lane]);
     }
   }
 

@@ -12,6 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "chain/set/sweep-inl.hpp"
+#include "sepset/graph/support/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE::bundled {
@@ -212,17 +213,45 @@ void backtrack(Bundle& bundle, auto labels) {
       best_label(labels, [&](std::size_t j) HWY_ATTR { return load(&bundle.messages[j * width]); });
   store(label, &bundle.best_labels[(bundle.tile.rows - 1) * width]);
   for (std::size_t row = bundle.tile.rows - 1; row-- > 0;) {
-    const V previous = best_label(labels, [&](std::size_t i) HWY_ATTR {
-      const double* const transitions = bundle.log_transitions + i * labels;
-      V into = splat(transitions[0]);  // For so few labels, choosing is quicker than gathering.
-      for (std::size_t j = 1; j < labels; ++j) {
-        into = hn::IfThenElse(hn::Eq(label, splat(static_cast<double>(j))), splat(transitions[j]),
-                              into);
-      }
-      return hn::Add(load(&bundle.rows[(row * labels + i) * width]), into);
-    });
+    const auto best_before = [&](auto transition) HWY_ATTR {
+      return best_label(labels, [&](std::size_t i) HWY_ATTR {
+        return hn::Add(load(&bundle.rows[(row * labels + i) * width]),
+                       transition(bundle.log_transitions + i * labels));
+      });
+    };
+    // For so few labels, choosing is quicker than gathering.
+    const auto chosen = [&](auto candidate) HWY_ATTR {
+      V choice = candidate(0);
+      for (std::size_t j = 1; j < labels; ++j)
+        choice = hn::IfThenElse(hn::Eq(label, splat(static_cast<double>(j))), candidate(j), choice);
+      return choice;
+    };
+    // With two, it pays to answer for both before the label is known.
+    const V previous =
+        labels == 2 ? chosen([&](std::size_t j) HWY_ATTR {
+          return best_before([&](const double* into) HWY_ATTR { return splat(into[j]); });
+        })
+                    : best_before([&](const double* into) HWY_ATTR {
+                        return chosen([&](std::size_t j) HWY_ATTR { return splat(into[j]); });
+                      });
     label = hn::IfThenElse(before(row, last), previous, label);
     store(label, &bundle.best_labels[row * width]);
+  }
+}
+
+void write_paths(const Bundle& bundle, Label* path) {
+  const Tile tile = bundle.tile;
+  const hn::Rebind<std::int32_t, Tag<double>> narrow;
+  static_assert(sizeof(Label) == sizeof(std::int32_t));
+  const std::size_t whole = std::ranges::min(std::span(tile.length).first(width)) / width * width;
+  columns_to_rows(whole, bundle.best_labels.data(),
+                  [&](std::size_t lane, std::size_t row, V labels) HWY_ATTR {
+                    hn::StoreU(hn::DemoteTo(narrow, labels), narrow,
+                               reinterpret_cast<std::int32_t*>(path + tile.first[lane] + row));
+                  });
+  for (std::size_t lane = 0; lane < width; ++lane) {
+    for (std::size_t row = whole; row < tile.length[lane]; ++row)
+      path[tile.first[lane] + row] = static_cast<Label>(bundle.best_labels[row * width + lane]);
   }
 }
 
@@ -257,11 +286,34 @@ void marginals(Bundle& bundle) {
   });
 }
 
-void best_paths(Bundle& bundle) {
+void best_paths(Bundle& bundle, Label* path) {
   with_labels(bundle, [&](auto labels) HWY_ATTR {
     forward<MaxPlus<double>, true>(bundle, labels);
     backtrack(bundle, labels);
   });
+  write_paths(bundle, path);
+}
+
+void tile_to_window(const Tile& tile, std::size_t labels, const double* numbers,
+                    const Window& window) {
+  for (std::size_t row = 0; row < tile.rows; ++row, numbers += labels * width) {
+    double* rows[width];
+    for (std::size_t lane = 0; lane < width; ++lane)
+      rows[lane] = window.row(tile.position(row, lane));
+    columns_to_rows(labels, numbers, [&](std::size_t lane, std::size_t j, V part) HWY_ATTR {
+      if (row < tile.length[lane]) store(part, rows[lane] + j);
+    });
+  }
+}
+
+void window_to_tile(const Tile& tile, std::size_t labels, const Window& window, double* numbers) {
+  const Buffer<double> zeros(tile.length[width - 1] < tile.rows ? window.stride : 0, 0);
+  for (std::size_t row = 0; row < tile.rows; ++row, numbers += labels * width) {
+    const double* rows[width];
+    for (std::size_t lane = 0; lane < width; ++lane)
+      rows[lane] = row < tile.length[lane] ? window.row(tile.first[lane] + row) : zeros.data();
+    rows_to_columns(labels, [&](std::size_t lane) { return rows[lane]; }, numbers);
+  }
 }
 
 }  // namespace
@@ -270,9 +322,9 @@ HWY_AFTER_NAMESPACE();
 
 namespace sepset::HWY_NAMESPACE {
 
-constexpr BundleKernels bundle_table = {bundled::width,     bundled::are_valid,
-                                        bundled::transfer,  bundled::log_partitions,
-                                        bundled::marginals, bundled::best_paths};
+constexpr BundleKernels bundle_table = {
+    bundled::width,     bundled::are_valid,  bundled::transfer,       bundled::log_partitions,
+    bundled::marginals, bundled::best_paths, bundled::tile_to_window, bundled::window_to_tile};
 
 }  // namespace sepset::HWY_NAMESPACE
 

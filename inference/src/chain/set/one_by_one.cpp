@@ -58,31 +58,20 @@ class OneChain {
     make_room(work_.chain_rows, length * stride_);
     for_each_tile(first, first + length, [&](const Tile& tile) {
       load_tile(set_, query_.scores, part_, tile);
-      pair_rows(
-          tile, first, work_.bundle.log_states.data(),
-          [](double in_tile, double& in_window) { in_window = in_tile; }, labels_);
+      kernels_.tile_to_window(tile, labels_, work_.bundle.log_states.data(), rows_from(first));
     });
     if (window > 0) std::ranges::copy(checkpoint(window), work_.chain_rows.begin());
     solver_.load({.length = length,
                   .num_labels = labels_,
-                  .states = {work_.chain_rows.data(), length * labels_},
-                  .transitions = query_.scores.transitions,
+                  .states = {work_.chain_rows.data(), length * stride_},
+                  .transitions = set_.padded_transitions,
                   .start = window == 0 ? query_.scores.start : std::span<const double>(),
-                  .end = closing});
+                  .end = closing,
+                  .stride = stride_});
     return length;
   }
 
-  // Calls visit(number in the tile, number in chain_rows) for each position and label.
-  void pair_rows(const Tile& tile, std::size_t first, double* numbers, auto visit,
-                 std::size_t stride) {
-    const std::size_t lanes = tile.lanes;
-    for (std::size_t row = 0; row < tile.rows; ++row, numbers += labels_ * lanes) {
-      for (std::size_t lane = 0; lane < lanes && row < tile.length[lane]; ++lane) {
-        double* const in_window = &work_.chain_rows[(tile.first[lane] + row - first) * stride];
-        for (std::size_t j = 0; j < labels_; ++j) visit(numbers[j * lanes + lane], in_window[j]);
-      }
-    }
-  }
+  Window rows_from(std::size_t first) { return {work_.chain_rows.data(), first, stride_}; }
 
   // Leaves the last window in the solver.
   double sweep_forward() {
@@ -124,14 +113,9 @@ class OneChain {
 
   void hand_over(std::size_t first, std::size_t end) {
     for_each_tile(first, end, [&](const Tile& tile) {
-      const std::size_t size = tile.rows * labels_ * tile.lanes;
-      make_room(work_.bundle.rows, size);
-      double* const numbers = work_.bundle.rows.data();
-      if (tile.length[tile.lanes - 1] < tile.rows) std::fill_n(numbers, size, 0.0);
-      pair_rows(
-          tile, first, numbers, [](double& in_tile, double in_window) { in_tile = in_window; },
-          stride_);
-      (*query_.visit)(part_, tile, numbers);
+      make_room(work_.bundle.rows, tile.rows * labels_ * tile.lanes);
+      kernels_.window_to_tile(tile, labels_, rows_from(first), work_.bundle.rows.data());
+      (*query_.visit)(part_, tile, work_.bundle.rows.data());
     });
   }
 
@@ -176,6 +160,7 @@ class OneChain {
     return log_score;
   }
 
+  const BundleKernels& kernels_ = bundle_kernels();
   ChainSetState& set_;
   const ChainSetQuery& query_;
   std::size_t part_;
@@ -192,6 +177,12 @@ class OneChain {
 
 // A chain belongs to the part whose share of the positions it starts in.
 void solve_one_by_one(ChainSetState& set, const ChainSetQuery& query) {
+  const std::size_t stride = padded(set.labels);
+  set.padded_transitions.assign(set.labels * stride, 0);
+  for (std::size_t i = 0; i < set.labels; ++i) {
+    std::copy_n(&query.scores.transitions[i * set.labels], set.labels,
+                &set.padded_transitions[i * stride]);
+  }
   const std::vector<std::size_t>& starts = set.starts;
   set.pool.for_ranges(starts.back(), [&](std::size_t part, std::size_t begin, std::size_t end) {
     auto chain = static_cast<std::size_t>(std::ranges::lower_bound(starts, begin) - starts.begin());

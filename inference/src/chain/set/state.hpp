@@ -45,6 +45,8 @@ struct ChainSetState {
   std::stop_token stop;
   std::vector<ChainSetPart> parts;
 
+  Buffer<double> padded_transitions;  // For many labels.
+
   // For few labels. The segments come first, in order, and then the short chains, longest first.
   std::vector<Piece> pieces;
   std::vector<std::size_t> segment_starts;  // Of each long chain, and then their total.

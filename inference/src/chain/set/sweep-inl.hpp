@@ -60,9 +60,15 @@ HWY_INLINE V import_row(auto labels, auto log_score, V* row) {
   const V peak =
       shift_for(sum_over<MaxPlus<double>>(labels, [&](std::size_t j) HWY_ATTR { return row[j]; }));
   const V lowest = splat(std::log(least_scaled));
+  const auto scaled = [&](V score) HWY_ATTR {
+    return hn::Exp(Tag<double>(), hn::Max(hn::Sub(score, peak), lowest));
+  };
+  // Of two scores, one is the peak.
+  const V lesser = labels == 2 ? scaled(hn::Min(row[0], row[1])) : peak;
   for (std::size_t j = 0; j < labels; ++j) {
-    const V scaled = hn::Exp(Tag<double>(), hn::Max(hn::Sub(row[j], peak), lowest));
-    row[j] = hn::IfThenElseZero(hn::Gt(row[j], splat(forbidden)), scaled);
+    const V value =
+        labels == 2 ? hn::IfThenElse(hn::Lt(row[j], peak), lesser, splat(1.0)) : scaled(row[j]);
+    row[j] = hn::IfThenElseZero(hn::Gt(row[j], splat(forbidden)), value);
   }
   return peak;
 }
