@@ -40,7 +40,7 @@ Chains random_chains(unsigned seed) {
       score = random.uniform() < share_forbidden ? forbidden : random.uniform(-spread, spread);
     return scores;
   };
-  for (const std::size_t length : {3, 0, 1, 513, 20, 2, 1100, 7, 514, 40, 1, 9, 33})
+  for (const std::size_t length : {3, 0, 1, 513, 20, 2, 1600, 7, 514, 769, 1, 9, 33})
     chains.starts.push_back(chains.starts.back() + length);
   chains.start = draw(labels, 0.2);
   chains.transitions = draw(labels * labels, seed % 4 == 1 ? 0.4 : 0);

@@ -14,7 +14,7 @@
 namespace sepset {
 namespace {
 
-constexpr std::size_t longest_piece = 512;
+constexpr std::size_t longest_piece = 768;
 
 class BundledPass {
  public:

@@ -207,6 +207,21 @@ HWY_INLINE V best_label(auto labels, auto score) {
   return label;
 }
 
+// row[label]. For so few labels, permuting or choosing is quicker than gathering.
+HWY_INLINE V pick(auto labels, const double* row, V label) {
+#if HWY_TARGET == HWY_AVX3
+  if (labels <= width) {
+    const Tag<double> tag;
+    const auto indices = hn::IndicesFromVec(tag, hn::ConvertTo(Tag<std::int64_t>(), label));
+    return hn::TableLookupLanes(hn::MaskedLoad(hn::FirstN(tag, labels), tag, row), indices);
+  }
+#endif
+  V choice = splat(row[0]);
+  for (std::size_t j = 1; j < labels; ++j)
+    choice = hn::IfThenElse(hn::Eq(label, splat(static_cast<double>(j))), splat(row[j]), choice);
+  return choice;
+}
+
 void backtrack(Bundle& bundle, auto labels) {
   const V last = last_rows(bundle.tile);
   V label =
@@ -219,21 +234,14 @@ void backtrack(Bundle& bundle, auto labels) {
                        transition(bundle.log_transitions + i * labels));
       });
     };
-    // For so few labels, choosing is quicker than gathering.
-    const auto chosen = [&](auto candidate) HWY_ATTR {
-      V choice = candidate(0);
-      for (std::size_t j = 1; j < labels; ++j)
-        choice = hn::IfThenElse(hn::Eq(label, splat(static_cast<double>(j))), candidate(j), choice);
-      return choice;
+    const auto before_label = [&](std::size_t j) HWY_ATTR {
+      return best_before([&](const double* into) HWY_ATTR { return splat(into[j]); });
     };
-    // With two, it pays to answer for both before the label is known.
+    // With two labels, it pays to answer for both before the label is known.
     const V previous =
-        labels == 2 ? chosen([&](std::size_t j) HWY_ATTR {
-          return best_before([&](const double* into) HWY_ATTR { return splat(into[j]); });
-        })
-                    : best_before([&](const double* into) HWY_ATTR {
-                        return chosen([&](std::size_t j) HWY_ATTR { return splat(into[j]); });
-                      });
+        labels == 2
+            ? hn::IfThenElse(hn::Eq(label, splat(0.0)), before_label(0), before_label(1))
+            : best_before([&](const double* into) HWY_ATTR { return pick(labels, into, label); });
     label = hn::IfThenElse(before(row, last), previous, label);
     store(label, &bundle.best_labels[row * width]);
   }

@@ -8,6 +8,8 @@
 #define SEPSET_CHAIN_SET_SWEEP_INL
 #endif
 
+#include <numbers>
+
 #include "chain/semirings-inl.hpp"
 #include "chain/set/bundle.hpp"
 
@@ -29,6 +31,27 @@ HWY_INLINE V log_or_forbidden(V x) {
 
 // What to subtract from logs whose highest is `peak`: -inf - -inf would be NaN.
 HWY_INLINE V shift_for(V peak) { return hn::IfThenElseZero(hn::Gt(peak, splat(forbidden)), peak); }
+
+// exp(x) for x from -700 to 0, in half the instructions of Highway's, which takes any x:
+// 2^k times the Taylor series of exp(x - k log 2).
+HWY_INLINE V exp_in_range(V x) {
+  const V rounder = splat(0x1.8p52);  // Adding it leaves the nearest integer in the lowest bits.
+  const V shifted = hn::MulAdd(x, splat(std::numbers::log2e), rounder);
+  const V k = hn::Sub(shifted, rounder);
+  constexpr double ln2_high = 0x1.62e42feep-1;  // Short enough that k times it is exact.
+  constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+  const V rest = hn::NegMulAdd(k, splat(ln2_low), hn::NegMulAdd(k, splat(ln2_high), x));
+  double factorial = 479001600;  // 12!
+  V series = splat(1 / factorial);
+  HWY_UNROLL(12)
+  for (int n = 12; n > 0; --n) {
+    factorial /= n;
+    series = hn::MulAdd(series, rest, splat(1 / factorial));
+  }
+  const Tag<std::int64_t> bits;
+  const auto exponent = hn::ShiftLeft<52>(hn::BitCast(bits, shifted));
+  return hn::BitCast(Tag<double>(), hn::Add(hn::BitCast(bits, series), exponent));
+}
 
 // Plus_i term(i)
 template <class Ring>
@@ -60,9 +83,8 @@ HWY_INLINE V import_row(auto labels, auto log_score, V* row) {
   const V peak =
       shift_for(sum_over<MaxPlus<double>>(labels, [&](std::size_t j) HWY_ATTR { return row[j]; }));
   const V lowest = splat(std::log(least_scaled));
-  const auto scaled = [&](V score) HWY_ATTR {
-    return hn::Exp(Tag<double>(), hn::Max(hn::Sub(score, peak), lowest));
-  };
+  const auto scaled = [&](V score)
+                          HWY_ATTR { return exp_in_range(hn::Max(hn::Sub(score, peak), lowest)); };
   // Of two scores, one is the peak.
   const V lesser = labels == 2 ? scaled(hn::Min(row[0], row[1])) : peak;
   for (std::size_t j = 0; j < labels; ++j) {
