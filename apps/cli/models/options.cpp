@@ -3,6 +3,7 @@
 #include "options.hpp"
 
 #include "models/commands.hpp"
+#include "sepset/learning/graph/training.hpp"
 
 namespace sepset::cli {
 namespace {
@@ -65,13 +66,33 @@ void add_vectors(CLI::App& command, Train& train) {
       ->needs(file);
 }
 
+void add_structure(CLI::App& command, StructureOptions& structure) {
+  add_choice(command, "--structure", structure.kind, Structure::semi_markov,
+             "Which labels of a CRF depend on which (default: chain)");
+  add_choice(command, "--loss", structure.loss, GraphLoss::max_margin,
+             "For graphs, and tree, skip-chain and factorial (default: auto)");
+  command
+      .add_option("--document-length", structure.document_length,
+                  "For skip-chain: the most sequences in a document")
+      ->check(at_least(1));
+  command
+      .add_option("--max-links", structure.max_links,
+                  "For skip-chain: to how many of its earlier repeats a word is linked")
+      ->check(at_least(1));
+  command
+      .add_option("--max-segment", structure.max_segment,
+                  "For semi-markov: the most tokens in a segment")
+      ->check(at_least(1));
+}
+
 void add_training_aids(CLI::App& command, Train& train) {
   TrainOptions& options = train.options;
   command.add_option("--min-count", options.min_count, "Leave out features seen less often");
   add_class_weights(command, options.class_weights);
   add_vectors(command, train);
   command.add_option("--continue", train.base, "A model to adapt to DATA")
-      ->excludes("--model", "--template", "--vectors");
+      ->excludes("--model", "--template", "--vectors", "--structure", "--loss", "--document-length",
+                 "--max-links", "--max-segment");
   command
       .add_option("--patience", options.patience,
                   "Stop after so many iterations with no gain on --dev, and keep the best")
@@ -96,6 +117,7 @@ void describe(CLI::App& command, Train& train) {
   command.add_option("-o,--output", train.output, "Where to save the model")->required();
   add_choice(command, "--model", train.options.model, ModelKind::naive_bayes,
              "The kind of model (default: crf)");
+  add_structure(command, train.options.structure);
   command.add_option("--template", train.template_file,
                      "Feature template (default: built-in features)");
   command.add_option("--topology", train.topology,
@@ -190,6 +212,8 @@ void describe(CLI::App& command, Common& common) {
   command.add_option("--encoding", common.read.encoding, "The data's encoding (default: UTF-8)");
   command.add_option("--label-column", common.read.label_column,
                      "Its number from 0, or its name (default: the last, or UPOS)");
+  command.add_option("--second-label-column", common.read.second_label_column,
+                     "The same for factorial's other label (default: the one before, or XPOS)");
   add_run_options(command, common.read.threads, common.quiet, common.json);
   command.parse_complete_callback([&] {
     for (const CLI::Option* option : command.parse_order()) {

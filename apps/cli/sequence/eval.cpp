@@ -14,12 +14,12 @@ using Json = nlohmann::ordered_json;
 using std::to_string;
 
 // The wrong columns would give a score of 0 and no hint of the reason.
-void check_comparable(const Corpus& corpus, const Column& predicted, const std::string& path) {
+void check_comparable(const Column& gold, const Column& predicted, const std::string& path) {
   constexpr std::size_t beyond_chance = 10;
-  if (corpus.num_tokens() < beyond_chance) return;
+  if (gold.ids.size() < beyond_chance) return;
   std::vector<bool> is_gold(predicted.values.size());
   for (std::size_t id = 0; id < is_gold.size(); ++id) {
-    is_gold[id] = corpus.labels.values.find(predicted.values[id]) != StringTable::missing;
+    is_gold[id] = gold.values.find(predicted.values[id]) != StringTable::missing;
   }
   // Two tag sets may share a rare label by chance.
   const auto shared = std::ranges::count_if(predicted.ids, [&](auto id) { return is_gold[id]; });
@@ -27,22 +27,33 @@ void check_comparable(const Corpus& corpus, const Column& predicted, const std::
   throw InputError(path == "-" ? "standard input" : path, 0,
                    fmt::format("the gold labels, such as {}, have next to none in common with the "
                                "predictions, such as {}. Check the columns, or use --label-column.",
-                               in_quotes(corpus.labels[0]), in_quotes(predicted[0])));
+                               in_quotes(gold[0]), in_quotes(predicted[0])));
 }
 
-Evaluation score(const Eval& eval, const Common& common) {
+struct Scores {
+  Evaluation labels;
+  std::optional<Evaluation> second_labels;
+};
+
+Scores score(const Eval& eval, const Common& common) {
   if (!eval.tagged.empty()) {
     const Corpus corpus = with_tokens(read_tagged(eval.tagged, common.read), eval.tagged);
-    check_comparable(corpus, corpus.columns[0], eval.tagged);
-    return evaluate(corpus.labels, corpus.columns[0], corpus.starts, eval.options);
+    check_comparable(corpus.labels, corpus.columns[0], eval.tagged);
+    return {evaluate(corpus.labels, corpus.columns[0], corpus.starts, eval.options)};
   }
   if (eval.data.empty()) throw Error("eval needs a MODEL and DATA, or --tagged FILE.");
   const SequenceModel model = SequenceModel::load(eval.model);
   const Corpus corpus =
       with_tokens(read_corpus(eval.data, common.read, model.needs(true)), eval.data);
-  const Column predicted = predict(model, corpus, eval.tag, common.read.threads);
-  check_comparable(corpus, predicted, eval.data);
-  return evaluate(corpus.labels, predicted, corpus.starts, eval.options);
+  const Prediction predicted = predict(model, corpus, eval.tag, common.read.threads);
+  check_comparable(corpus.labels, predicted.labels, eval.data);
+  Scores scores{evaluate(corpus.labels, predicted.labels, corpus.starts, eval.options)};
+  if (!model.has_second_labels()) return scores;
+  check_comparable(corpus.second_labels, predicted.second_labels, eval.data);
+  const bool strict = eval.options.strict && model.second_scheme() != SpanScheme::none;
+  scores.second_labels =
+      evaluate(corpus.second_labels, predicted.second_labels, corpus.starts, {strict});
+  return scores;
 }
 
 std::string mode_of(const Evaluation::Spans& spans) {
@@ -133,8 +144,14 @@ Json as_json(const Evaluation& scores) {
 }  // namespace
 
 void run_on_sequences(const Eval& eval, const Common& common) {
-  const Evaluation scores = score(eval, common);
-  print(common.json ? as_json(scores).dump() + "\n" : as_text(scores, eval.full_matrix));
+  const auto [scores, second] = score(eval, common);
+  if (common.json) {
+    Json object = as_json(scores);
+    if (second) object["second"] = as_json(*second);
+    return print(object.dump() + "\n");
+  }
+  print(as_text(scores, eval.full_matrix));
+  if (second) print("\nThe second labels\n" + as_text(*second, eval.full_matrix));
 }
 
 }  // namespace sepset::cli

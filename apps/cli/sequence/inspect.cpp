@@ -22,6 +22,7 @@ std::string signed_number(double value) { return fmt::format("{:+.4f}", value); 
 
 Json as_json(const Weight& weight) {
   Json object;
+  if (!weight.group.empty()) object["group"] = weight.group;
   if (weight.attribute) object["attribute"] = *weight.attribute;
   if (weight.previous) object["previous"] = *weight.previous;
   object["label"] = weight.label;
@@ -31,12 +32,16 @@ Json as_json(const Weight& weight) {
 
 void print_all_weights(const SequenceModel& model, bool json) {
   constexpr std::size_t batch_bytes = 1 << 16;
-  std::string out = json ? "" : "attribute\tprevious\tlabel\tweight\n";
+  const bool has_groups = !model.groups().empty();
+  std::string out;
+  if (!json)
+    out = fmt::format("attribute\tprevious\tlabel\tweight{}\n", has_groups ? "\tgroup" : "");
   for_each_weight(model, [&](const Weight& weight) {
     out += json ? line_of(as_json(weight))
-                : fmt::format("{}\t{}\t{}\t{}\n", printable(weight.attribute.value_or("")),
+                : fmt::format("{}\t{}\t{}\t{}{}{}\n", printable(weight.attribute.value_or("")),
                               printable(weight.previous.value_or("")), printable(weight.label),
-                              static_cast<float>(weight.value));
+                              static_cast<float>(weight.value), has_groups ? "\t" : "",
+                              printable(weight.group));
     if (out.size() > batch_bytes) print(std::exchange(out, {}));
   });
   print(out);
@@ -46,7 +51,7 @@ std::string weight_table(std::string_view heading, const std::vector<Weight>& we
                          bool are_counts) {
   if (weights.empty()) return {};
   Table table("rl");
-  for (const auto& [attribute, previous, label, value] : weights) {
+  for (const auto& [attribute, previous, label, value, group] : weights) {
     table.add({are_counts ? fmt::format("{:.7g}", value) : signed_number(value),
                previous ? fmt::format("{} -> {}", *previous, label) : std::string(label),
                attribute.value_or("")});
@@ -56,15 +61,12 @@ std::string weight_table(std::string_view heading, const std::vector<Weight>& we
 
 // What it is, and how it was trained.
 std::string summary_of(const SequenceModel& model) {
-  constexpr std::array titles = {"Linear-chain CRF", "Maximum-entropy Markov model",
-                                 "Hidden Markov model", "Logistic regression", "Naive Bayes"};
   const TrainingRecord& training = model.training();
   const bool counted = is_generative(model.kind());
   return fmt::format(
       "{} with {} {}, {} not zero{}.\n"
       "Trained on {} sequences and {} tokens ({} format), with {}, to objective {:.9g}.\n",
-      titles.at(static_cast<std::size_t>(model.kind())), training.weights,
-      counted ? "counts" : "weights", model.weights().num_active(),
+      model.title(), training.weights, counted ? "counts" : "weights", model.num_active(),
       model.allowed().allows_all() ? "" : ", and a topology", training.sequences, training.tokens,
       name_of(model.layout().format),
       counted ? fmt::format("smoothing {}", model.label_counts().smoothing)
@@ -79,24 +81,31 @@ void print_overview(const SequenceModel& model, const Inspect& inspect, bool jso
   std::vector<std::string_view> labels(model.labels().size());
   for (std::size_t j = 0; j < labels.size(); ++j) labels[j] = model.labels()[j];
   if (!json) {
-    return print(fmt::format("{}Span scheme: {}.\n{} labels: {}\n{}{}{}", summary_of(model),
-                             name_of(model.scheme()), labels.size(),
-                             printable(fmt::format("{}", fmt::join(labels, " "))),
-                             weight_table("transitions", strongest.transitions, counted),
-                             weight_table("state features", strongest.states, counted),
-                             weight_table("transition features", strongest.edges, counted)));
+    std::string groups;
+    for (std::size_t g = 0; g < model.groups().size(); ++g)
+      groups += weight_table(printable(model.groups()[g].name), strongest.groups[g], counted);
+    return print(fmt::format(
+        "{}Span scheme: {}.\n{} labels: {}\n{}{}{}{}", summary_of(model), name_of(model.scheme()),
+        labels.size(), printable(fmt::format("{}", fmt::join(labels, " "))),
+        weight_table("transitions", strongest.transitions, counted),
+        weight_table("state features", strongest.states, counted),
+        weight_table("transition features", strongest.edges, counted), groups));
   }
   const auto list = [](const std::vector<Weight>& weights) {
     Json items = Json::array();
     for (const Weight& weight : weights) items.push_back(as_json(weight));
     return items;
   };
+  Json groups = Json::object();
+  for (std::size_t g = 0; g < model.groups().size(); ++g)
+    groups[model.groups()[g].name] = list(strongest.groups[g]);
   print(line_of({{"model", name_of(model.kind())},
+                 {"structure", name_of(model.structure().kind)},
                  {"labels", labels},
                  {"scheme", name_of(model.scheme())},
                  {"format", name_of(model.layout().format)},
                  {"weights", training.weights},
-                 {"active_weights", model.weights().num_active()},
+                 {"active_weights", model.num_active()},
                  {"sequences", training.sequences},
                  {"tokens", training.tokens},
                  {"l1", training.l1},
@@ -106,7 +115,8 @@ void print_overview(const SequenceModel& model, const Inspect& inspect, bool jso
                  {"template", model.featurizer().feature_template.text()},
                  {"transitions", list(strongest.transitions)},
                  {"state_features", list(strongest.states)},
-                 {"transition_features", list(strongest.edges)}}));
+                 {"transition_features", list(strongest.edges)},
+                 {"groups", groups}}));
 }
 
 std::string as_text(std::size_t token, std::string_view word, const Explanation& why) {

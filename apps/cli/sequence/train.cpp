@@ -47,14 +47,14 @@ std::string as_text(const TrainResult& result, double seconds) {
         "Made {} pass{} ({}, without a penalty) in {:.2f} s.\n"
         "{:.9g} examples were wrong in the last; {} weights, {} not zero.\n",
         fit.iterations, fit.iterations == 1 ? "" : "es", name_of(fit.algorithm), seconds,
-        fit.objective, result.model.training().weights, result.model.weights().num_active());
+        fit.objective, result.model.training().weights, result.model.num_active());
   }
   return fmt::format(
       "{} after {} iteration{} ({}) in {:.2f} s.\nObjective {:.9g}{}; {} weights, {} not zero.\n",
       explanation_of(fit.stop_reason), fit.iterations, fit.iterations == 1 ? "" : "s",
       name_of(fit.algorithm), seconds, fit.objective,
       fit.gap ? fmt::format(", at most {:.2g} above the optimum", *fit.gap) : "",
-      result.model.training().weights, result.model.weights().num_active());
+      result.model.training().weights, result.model.num_active());
 }
 
 std::string as_json(const TrainResult& result, double seconds) {
@@ -62,10 +62,11 @@ std::string as_json(const TrainResult& result, double seconds) {
   const FitSummary& fit = result.summary;
   const TrainingRecord& training = result.model.training();
   nlohmann::ordered_json object = {{"model", name_of(result.model.kind())},
+                                   {"structure", name_of(result.model.structure().kind)},
                                    {"objective", fit.objective},
                                    {"gap", nullptr},
                                    {"weights", training.weights},
-                                   {"active_weights", result.model.weights().num_active()},
+                                   {"active_weights", result.model.num_active()},
                                    {"iterations", fit.iterations},
                                    {"converged", fit.converged()},
                                    {"stop_reason", name_of(fit.stop_reason)},
@@ -113,6 +114,7 @@ void run_on_sequences(const Train& train, const Common& common) {
   if (!train.base.empty()) {
     options.base = &base.emplace(SequenceModel::load(train.base));
     options.model = base->kind();
+    options.structure = base->structure();
   }
   Corpus dev;
   if (!train.dev.empty()) options.dev = &dev;

@@ -29,7 +29,7 @@ class BlockCutter {
   // Empty at the end of the file.
   Text next(std::size_t growth) {
     // Enough for a word's features to serve many tokens, and few enough to stay in cache.
-    const std::size_t block_lines = 12000 / growth;
+    const std::size_t block_lines = std::max(12000 / growth, fewest_lines_);
     Text block{std::exchange(rest_, {}), reader_.file().name(), next_line_};
     std::string& content = block.content;
     std::size_t cut = 0;
@@ -46,6 +46,16 @@ class BlockCutter {
     return block;
   }
 
+  // Takes back the end of the latest block. The next is at least twice as long as that, so that a
+  // long document is not read again and again.
+  void take_back(Text& block, std::size_t cut) {
+    const std::size_t lines = count_lines(std::string_view(block.content).substr(cut));
+    rest_.insert(0, block.content, cut);
+    block.content.resize(cut);
+    next_line_ -= lines;
+    fewest_lines_ = 2 * lines;
+  }
+
   [[nodiscard]] bool is_waiting() const { return eager_ && reader_.file().is_waiting(); }
   [[nodiscard]] bool at_end() const { return at_end_; }
 
@@ -55,8 +65,21 @@ class BlockCutter {
   bool eager_;
   std::string rest_;
   std::size_t next_line_ = 1;
+  std::size_t fewest_lines_ = 0;
   bool at_end_ = false;
 };
+
+// Where the block's last document begins, which may go on in the next block.
+std::size_t start_of_last_document(Block block, std::size_t document_length) {
+  parse_rows(block);
+  const Corpus& corpus = block.corpus;
+  const std::size_t sequences = corpus.num_sequences();
+  if (sequences == 0) return block.text.content.size();
+  const std::vector<std::size_t> firsts = corpus.documents(document_length);
+  const std::size_t last = firsts[firsts.size() - 2];
+  if (sequences - last == document_length) return block.ends.back();
+  return last == 0 ? 0 : block.ends[last - 1];
+}
 
 }  // namespace
 
@@ -84,6 +107,10 @@ void for_each_block(const std::filesystem::path& path, const ReadOptions& option
       if (shape) steps.assign_fields(*shape, block.text);
     }
     if (shape) block.shape = &*shape;
+    if (shape && needs.document_length > 0 && !cutter.at_end()) {
+      cutter.take_back(block.text, start_of_last_document(block, needs.document_length));
+      if (block.text.content.empty()) return {};
+    }
     const auto work = [pending, &steps] {
       if (pending->block.shape != nullptr) parse_rows(pending->block);
       pending->finish = steps.process(pending->block);

@@ -109,19 +109,37 @@ void Corpus::add_words(const std::vector<std::string>& words,
 }
 
 void Corpus::append(const Corpus& other) {
+  if (num_tokens() > 0 && other.num_sequences() > 0 &&
+      (columns.size() != other.columns.size() || labels.empty() != other.labels.empty())) {
+    throw Error("corpora can be joined only if they have the same columns.");
+  }
+  for (const std::size_t mark : other.document_marks)
+    document_marks.push_back(num_sequences() + mark);
   if (other.num_sequences() == 0) return;
   if (num_tokens() == 0) {
     layout = other.layout;
     columns.resize(other.columns.size());
-  } else if (columns.size() != other.columns.size() || labels.empty() != other.labels.empty()) {
-    throw Error("corpora can be joined only if they have the same columns.");
   }
   for (std::size_t c = 0; c < columns.size(); ++c) columns[c].append(other.columns[c]);
   attributes.append(other.attributes);
   edge_attributes.append(other.edge_attributes);
   labels.append(other.labels);
+  second_labels.append(other.second_labels);
+  heads.insert(heads.end(), other.heads.begin(), other.heads.end());
   append_starts(starts, other.starts);
   importance.insert(importance.end(), other.importance.begin(), other.importance.end());
+}
+
+std::vector<std::size_t> Corpus::documents(std::size_t most_sequences) const {
+  std::vector<std::size_t> firsts;
+  auto mark = document_marks.begin();
+  for (std::size_t s = 0; s < num_sequences(); ++s) {
+    while (mark != document_marks.end() && *mark < s) ++mark;
+    const bool is_marked = mark != document_marks.end() && *mark == s;
+    if (s == 0 || is_marked || s - firsts.back() >= most_sequences) firsts.push_back(s);
+  }
+  firsts.push_back(num_sequences());
+  return firsts;
 }
 
 }  // namespace sepset

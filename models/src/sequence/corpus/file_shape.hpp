@@ -11,6 +11,8 @@ namespace sepset {
 
 inline constexpr std::size_t conllu_fields = 10;
 inline constexpr std::size_t upos_field = 3;
+inline constexpr std::size_t xpos_field = 4;
+inline constexpr std::size_t head_field = 6;
 
 // How the rows of one file become tokens. A field is a part of a row; a column is a template's.
 struct FileShape {
@@ -27,10 +29,15 @@ struct FileShape {
   Fields header;                // Views into the sample, for assign_fields() alone.
 
   std::optional<std::size_t> label_field;
+  std::optional<std::size_t> second_label_field;
   std::vector<Source> sources;
   bool reads_labels = true;
+  bool reads_heads = false;
   ColumnLayout layout;
 
+  [[nodiscard]] bool is_label(std::size_t field) const {
+    return field == label_field || field == second_label_field;
+  }
   void split(std::string_view row, Fields& fields) const;
 };
 

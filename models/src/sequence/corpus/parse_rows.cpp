@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "corpus/block_reader.hpp"
@@ -11,7 +12,11 @@ namespace {
 class RowParser {
  public:
   explicit RowParser(Block& block)
-      : shape_(*block.shape), corpus_(block.corpus), rows_(block.rows), lines_(block.text) {
+      : block_(block),
+        shape_(*block.shape),
+        corpus_(block.corpus),
+        rows_(block.rows),
+        lines_(block.text) {
     corpus_.layout = shape_.layout;
     for (const auto& source : shape_.sources) {
       corpus_.columns.resize(std::max(corpus_.columns.size(), source.column + 1));
@@ -44,6 +49,50 @@ class RowParser {
     if (tokens_so_far() == 0) return;
     corpus_.starts.push_back(rows_.size());
     corpus_.importance.push_back(std::exchange(importance_, 1));
+    const std::string_view line = lines_.line();
+    const auto end =
+        static_cast<std::size_t>(line.data() - block_.text.content.data()) + line.size();
+    block_.ends.push_back(std::min(end + 1, block_.text.content.size()));
+    if (shape_.reads_heads) require_tree();
+    sentence_id_ = {};
+  }
+
+  void mark_document() { corpus_.document_marks.push_back(corpus_.num_sequences()); }
+
+  // `# newdoc`, with or without an id, and `# sent_id = 7`.
+  void parse_comment() {
+    const std::string_view comment = trim(trim(lines_.line()).substr(1));
+    const std::string key = ascii_lower(comment.substr(0, comment.find_first_of(" \t=")));
+    if (key == "newdoc" && tokens_so_far() == 0) mark_document();
+    if (key == "sent_id") sentence_id_ = trim(comment.substr(comment.find('=') + 1));
+  }
+
+  // The sentence begins with the token `first`.
+  [[nodiscard]] InputError no_tree(std::size_t first, std::size_t token,
+                                   std::string_view cause) const {
+    const std::string sentence =
+        sentence_id_.empty() ? fmt::format("the sentence from line {}", block_.line_of(first))
+                             : fmt::format("sentence {}", in_quotes(sentence_id_));
+    return {block_.text.file, block_.line_of(token),
+            fmt::format("{} is no tree: {}", sentence, cause)};
+  }
+
+  void add_head() {
+    const long long head = parse_integer(fields_[head_field]).value_or(-1);
+    if (head < 0 || head > std::numeric_limits<std::uint32_t>::max()) {
+      throw no_tree(corpus_.starts.back(), rows_.size() - 1,
+                    fmt::format("the head of word {} is {}, but must be the ID of a word, or 0 for "
+                                "the root.",
+                                tokens_so_far(), in_quotes(fields_[head_field])));
+    }
+    corpus_.heads.push_back(static_cast<std::uint32_t>(head));
+  }
+
+  void require_tree() const {
+    const std::size_t sequence = corpus_.num_sequences() - 1;
+    const std::size_t first = corpus_.starts[sequence];
+    if (const auto fault = find_tree_fault(corpus_.heads_of(sequence)))
+      throw no_tree(first, first + fault->token, fault->cause);
   }
 
   void set_importance(std::string_view text) {
@@ -76,29 +125,36 @@ class RowParser {
         conllu ? ", with tabs between them" : "", in_quotes(lines_.line())));
   }
 
-  void add_label(std::string_view label) {
+  void add_label(Column& labels, std::string_view label) {
     if (label.empty())
       throw lines_.error(fmt::format("the label is empty: {}", in_quotes(lines_.line())));
-    corpus_.labels.push_back(label);
+    labels.push_back(label);
   }
 
   void add_token() {
     for (const auto [field, column] : shape_.sources)
       corpus_.columns[column].push_back(fields_[field]);
-    if (shape_.reads_labels && shape_.label_field) add_label(fields_[*shape_.label_field]);
+    if (shape_.reads_labels && shape_.label_field)
+      add_label(corpus_.labels, fields_[*shape_.label_field]);
+    if (shape_.reads_labels && shape_.second_label_field)
+      add_label(corpus_.second_labels, fields_[*shape_.second_label_field]);
     rows_.push_back(lines_.line());
+    if (shape_.reads_heads) add_head();
   }
 
   void parse_columns() {
     shape_.split(lines_.line(), fields_);
-    if (is_document_marker(fields_[0].substr(0, fields_[0].find(' ')))) return end_sequence();
-    if (tokens_so_far() == 0 && is_comment(lines_.line(), fields_, shape_)) return;
+    if (is_document_marker(fields_[0].substr(0, fields_[0].find(' ')))) {
+      end_sequence();
+      return mark_document();
+    }
+    if (tokens_so_far() == 0 && is_comment(lines_.line(), fields_, shape_)) return parse_comment();
     require_all_fields();
     add_token();
   }
 
   void parse_conllu() {
-    if (trim(lines_.line()).starts_with('#')) return;
+    if (trim(lines_.line()).starts_with('#')) return parse_comment();
     shape_.split(lines_.line(), fields_);
     const std::string_view id = fields_[0];
     // `3-4` is the surface form of the next words, and `8.1` an empty node.
@@ -113,7 +169,7 @@ class RowParser {
           fmt::format("the ID is {} where {} is due. An empty line ends each sentence.",
                       in_quotes(id), tokens_so_far() + 1));
     }
-    if (shape_.reads_labels && shape_.label_field == upos_field && fields_[upos_field] == "_") {
+    if (shape_.reads_labels && shape_.is_label(upos_field) && fields_[upos_field] == "_") {
       throw lines_.error("UPOS is not set. Fill it in, or name another field with --label-column.");
     }
     add_token();
@@ -172,7 +228,7 @@ class RowParser {
             "this row has no tab, which CRFsuite's format has between fields: {}", in_quotes(row)));
       }
     }
-    if (shape_.reads_labels) add_label(whole_label(fields_[0]));
+    if (shape_.reads_labels) add_label(corpus_.labels, whole_label(fields_[0]));
     rows_.push_back(lines_.line());
     if (!shape_.sources.empty()) return corpus_.columns[0].push_back(trim(fields_.back()));
     for (const std::string_view field : std::span(fields_).subspan(1)) {
@@ -183,12 +239,14 @@ class RowParser {
     corpus_.attributes.end_token();
   }
 
+  Block& block_;
   const FileShape& shape_;
   Corpus& corpus_;
   std::vector<std::string_view>& rows_;
   Lines lines_;
   Fields fields_;
   std::string name_;
+  std::string_view sentence_id_;
   double importance_ = 1;
 };
 

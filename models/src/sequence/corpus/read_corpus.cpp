@@ -43,8 +43,7 @@ class DoubtfulRows {
   std::string file_;
 };
 
-Corpus read_whole(const std::filesystem::path& path, const ReadOptions& options,
-                  const CorpusNeeds& needs,
+Corpus read_whole(const std::filesystem::path& path, const ReadOptions& options, CorpusNeeds needs,
                   const std::function<void(FileShape&, const Text&)>& assign) {
   Corpus corpus;
   DoubtfulRows doubtful;
@@ -54,6 +53,7 @@ Corpus read_whole(const std::filesystem::path& path, const ReadOptions& options,
       doubtful.note(block);
     };
   };
+  needs.document_length = 0;  // The blocks are joined again, so they may end anywhere.
   for_each_block(path, options, needs, {assign, append});
   doubtful.check(corpus.labels);
   return corpus;

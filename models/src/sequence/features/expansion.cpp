@@ -21,7 +21,7 @@ void require_column(const TemplatePlan& plan, const TemplatePlan::Source& source
     cause = "but the data have ready-made attributes and no columns";
   } else if (column >= layout.num_columns) {
     cause = fmt::format("but the data have {} columns, numbered from 0", layout.num_columns);
-  } else if (column == layout.label_column) {
+  } else if (layout.is_label(column)) {
     cause = "which is the label's";
   }
   throw InputError(plan.file, source.line,

@@ -6,45 +6,71 @@
 #include <cmath>
 
 #include "sepset/graph/support/strings.hpp"
+#include "structures/structure_rules.hpp"
 
 namespace sepset {
 namespace {
 
-// The k-th of the model's weights, which stands in this row.
-Weight weight_at(const SequenceModel& model, std::size_t row, std::size_t k) {
-  const ChainWeights& weights = model.weights();
-  const std::size_t labels = weights.num_labels;
-  Weight weight{.label = model.labels()[weights.labels[k]], .value = weights.values[k]};
-  if (row < weights.state_row(0)) {
-    weight.previous = model.labels()[row];
-  } else if (row < weights.edge_row(0, 0)) {
-    weight.attribute = model.featurizer().states.name(row - weights.state_row(0));
-  } else {
-    const std::size_t edge = row - weights.edge_row(0, 0);
-    weight.attribute = model.featurizer().edges.name(edge / labels);
-    weight.previous = model.labels()[edge % labels];
-  }
-  return weight;
-}
+// The chain's weights or a group's, with the names of their rows and labels.
+struct NamedWeights {
+  const ChainWeights& weights;
+  const StringTable& labels;
+  const Featurizer& featurizer;
+  const StringTable* attributes = nullptr;  // In the place of the featurizer's.
+  std::string_view group;
 
-std::vector<Weight> strongest_in(const SequenceModel& model, std::size_t first_row,
-                                 std::size_t end_row, std::size_t count,
-                                 std::optional<Label> label) {
-  const ChainWeights& weights = model.weights();
-  std::vector<std::pair<float, std::uint32_t>> ranked;
-  for (std::uint32_t k = weights.starts[first_row]; k < weights.starts[end_row]; ++k) {
-    if (weights.values[k] != 0 && (!label || weights.labels[k] == *label))
-      ranked.emplace_back(-std::abs(weights.values[k]), k);
+  explicit NamedWeights(const SequenceModel& model)
+      : weights(model.weights()), labels(model.labels()), featurizer(model.featurizer()) {}
+  NamedWeights(const SequenceModel& model, const WeightGroup& own)
+      : weights(own.weights),
+        labels(own.labels),
+        featurizer(model.featurizer()),
+        attributes(own.attributes ? &*own.attributes : nullptr),
+        group(own.name) {}
+
+  // The k-th weight, which stands in this row.
+  [[nodiscard]] Weight at(std::size_t row, std::size_t k) const {
+    Weight weight{.label = labels[weights.labels[k]], .value = weights.values[k], .group = group};
+    if (row < weights.state_row(0)) {
+      weight.previous = labels[row];
+    } else if (row < weights.edge_row(0, 0)) {
+      const std::size_t id = row - weights.state_row(0);
+      weight.attribute =
+          attributes != nullptr ? std::string((*attributes)[id]) : featurizer.states.name(id);
+    } else {
+      const std::size_t edge = row - weights.edge_row(0, 0);
+      weight.attribute = featurizer.edges.name(edge / labels.size());
+      weight.previous = labels[edge % labels.size()];
+    }
+    return weight;
   }
-  const auto top = std::span(ranked).first(std::min(count, ranked.size()));
-  std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(top));
-  std::vector<Weight> strongest;
-  for (const auto& [size, k] : top) {
-    const auto row = std::ranges::upper_bound(weights.starts, k) - weights.starts.begin() - 1;
-    strongest.push_back(weight_at(model, static_cast<std::size_t>(row), k));
+
+  void for_each(const std::function<void(const Weight&)>& visit) const {
+    for (std::size_t row = 0; row < weights.num_rows(); ++row) {
+      for (std::size_t k = weights.starts[row]; k < weights.starts[row + 1]; ++k)
+        if (weights.values[k] != 0) visit(at(row, k));
+    }
   }
-  return strongest;
-}
+
+  [[nodiscard]] std::vector<Weight> strongest(std::size_t first_row, std::size_t end_row,
+                                              std::size_t count,
+                                              std::optional<std::string_view> label) const {
+    const Label only = label ? labels.find(*label) : StringTable::missing;
+    std::vector<std::pair<float, std::uint32_t>> ranked;
+    for (std::uint32_t k = weights.starts[first_row]; k < weights.starts[end_row]; ++k) {
+      if (weights.values[k] != 0 && (!label || weights.labels[k] == only))
+        ranked.emplace_back(-std::abs(weights.values[k]), k);
+    }
+    const auto top = std::span(ranked).first(std::min(count, ranked.size()));
+    std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(top));
+    std::vector<Weight> found;
+    for (const auto& [size, k] : top) {
+      const auto row = std::ranges::upper_bound(weights.starts, k) - weights.starts.begin() - 1;
+      found.push_back(at(static_cast<std::size_t>(row), k));
+    }
+    return found;
+  }
+};
 
 // What a state score holds beside the weights of its attributes.
 std::string_view remainder_name(ModelKind kind) {
@@ -102,33 +128,42 @@ std::vector<Explanation::Reason> reasons_at(const SequenceModel& model,
 }  // namespace
 
 void for_each_weight(const SequenceModel& model, const std::function<void(const Weight&)>& visit) {
-  const ChainWeights& weights = model.weights();
-  for (std::size_t row = 0; row < weights.num_rows(); ++row) {
-    for (std::size_t k = weights.starts[row]; k < weights.starts[row + 1]; ++k)
-      if (weights.values[k] != 0) visit(weight_at(model, row, k));
-  }
+  NamedWeights(model).for_each(visit);
+  for (const WeightGroup& group : model.groups()) NamedWeights(model, group).for_each(visit);
 }
 
 StrongestWeights strongest_weights(const SequenceModel& model, std::size_t count,
                                    std::optional<std::string_view> label) {
-  const auto only = label ? std::optional(model.labels().find(*label)) : std::nullopt;
-  if (label && only == StringTable::missing)
+  const auto knows_label = [&](const StringTable& labels) {
+    return !label || labels.find(*label) != StringTable::missing;
+  };
+  if (label && !knows_label(model.labels()) &&
+      std::ranges::none_of(model.groups(), knows_label, &WeightGroup::labels)) {
     throw Error(fmt::format("the model has no label {}.", in_quotes(*label)));
+  }
+  const NamedWeights chain(model);
   const ChainWeights& weights = model.weights();
-  return {strongest_in(model, 0, weights.state_row(0), count, only),
-          strongest_in(model, weights.state_row(0), weights.edge_row(0, 0), count, only),
-          strongest_in(model, weights.edge_row(0, 0), weights.num_rows(), count, only)};
+  StrongestWeights found;
+  found.transitions = chain.strongest(0, weights.state_row(0), count, label);
+  found.states = chain.strongest(weights.state_row(0), weights.edge_row(0, 0), count, label);
+  found.edges = chain.strongest(weights.edge_row(0, 0), weights.num_rows(), count, label);
+  for (const WeightGroup& group : model.groups()) {
+    found.groups.push_back(
+        NamedWeights(model, group).strongest(0, group.weights.num_rows(), count, label));
+  }
+  return found;
 }
 
 std::vector<Explanation> explain(const SequenceModel& model, const Corpus& corpus,
                                  std::size_t sequence, const TagOptions& options) {
+  require_ability(model.structure().kind, &Abilities::explanations, true, "explain its labels");
   if (sequence >= corpus.num_sequences()) {
     throw Error(
         fmt::format("there is no such sequence: the data have {}.", corpus.num_sequences()));
   }
-  const Observations observations = model.featurizer().observe(corpus);
-  const Tagging tagging =
-      Tagger(model, {options.well_formed_spans, true}).tag(observations, sequence);
+  const Observations observations = model.observe(corpus);
+  Tagger tagger(model, {options.well_formed_spans, true});
+  const Tagging tagging = tagger.tag(corpus, observations, sequence, sequence + 1)[0];
   const std::size_t labels = model.labels().size();
   SequenceScorer scorer(model);
   const BasicChain<float> chain = scorer.score(observations, sequence);

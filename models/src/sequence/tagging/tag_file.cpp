@@ -25,6 +25,7 @@ class BlockWriter {
   BlockWriter(const SequenceModel& model, const Block& block, const TagOptions& options,
               TagOutput output)
       : labels_(model.labels()),
+        second_labels_(model.second_labels()),
         block_(block),
         output_(output),
         with_spans_(options.spans),
@@ -44,13 +45,13 @@ class BlockWriter {
       out_ += fmt::format("# span = {} {} {} {:.6f} {}\n", span.begin + 1, span.end,
                           span.type.empty() ? "_" : span.type, span.confidence, text_of(span));
     }
-    if (tagging.best_paths.empty()) return add_rows(tagging.labels, tagging.marginals);
+    if (tagging.best_paths.empty()) return add_rows(tagging.labels, tagging);
     for (std::size_t rank = 0; rank < tagging.best_paths.size(); ++rank) {
       const ScoredPath& path = tagging.best_paths[rank];
       if (rank > 0) out_ += "\n\n";
       out_ += fmt::format("# rank = {} probability = {:.6g}\n", rank + 1, path.probability);
       copied_ = rows.data();
-      add_rows(path.labels, tagging.marginals);
+      add_rows(path.labels, tagging);
       copy_up_to(rows.data() + rows.size());
     }
   }
@@ -68,6 +69,10 @@ class BlockWriter {
     return block_.shape->has_tabs || block_.shape->num_fields == 1 ? '\t' : ' ';
   }
 
+  [[nodiscard]] bool fills(std::optional<std::size_t> field) const {
+    return output_ == TagOutput::fill && field;
+  }
+
   // The new columns get names, so that the output is still a table.
   void extend_header(bool with_marginals) {
     Lines lines(block_.text);
@@ -75,11 +80,12 @@ class BlockWriter {
     const std::string_view names = trim(lines.line());
     copy_up_to(names.data() + names.size());
     copied_ = lines.line().data() + lines.line().size();
-    if (output_ != TagOutput::fill || !block_.shape->label_field) {
-      (out_ += field_separator()) += "predicted";
-    }
-    for (std::size_t j = 0; with_marginals && j < labels_.size(); ++j) {
-      (out_ += field_separator()) += labels_[j];
+    if (!second_labels_.empty() && !fills(block_.shape->second_label_field))
+      (out_ += field_separator()) += "second_predicted";
+    if (!fills(block_.shape->label_field)) (out_ += field_separator()) += "predicted";
+    for (const StringTable* labels : {&second_labels_, &labels_}) {
+      for (std::size_t j = 0; with_marginals && j < labels->size(); ++j)
+        (out_ += field_separator()) += (*labels)[j];
     }
   }
 
@@ -99,7 +105,28 @@ class BlockWriter {
     return text.substr(begin, end - begin);
   }
 
-  void add_rows(const Path& path, const std::vector<double>& marginals) {
+  // Puts the labels in the place of those fields of the row that hold them.
+  void fill_row(std::string_view row, std::string_view label, std::string_view second) {
+    const FileShape& shape = *block_.shape;
+    shape.split(row, fields_);
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      if (!shape.is_label(field)) continue;
+      copy_up_to(fields_[field].data());
+      out_ += field == shape.label_field ? label : second;
+      copied_ += fields_[field].size();
+    }
+  }
+
+  void add_marginals(const StringTable& labels, const std::vector<double>& marginals,
+                     std::size_t t) {
+    const char separator = field_separator();
+    for (std::size_t j = 0; j < labels.size() && !marginals.empty(); ++j) {
+      ((out_ += separator) += labels[j]) += '/';
+      append_probability(marginals[t * labels.size() + j], out_);
+    }
+  }
+
+  void add_rows(const Path& path, const Tagging& tagging) {
     const FileShape& shape = *block_.shape;
     const char separator = field_separator();
     for (std::size_t t = 0; t < path.size(); ++t) {
@@ -110,21 +137,14 @@ class BlockWriter {
         shape.split(row, fields_);  // Its last fields may be empty.
         end = fields_.back().data() + fields_.back().size();
       }
-      if (output_ == TagOutput::fill && shape.label_field) {
-        shape.split(row, fields_);
-        const std::string_view old_label = fields_[*shape.label_field];
-        copy_up_to(old_label.data());
-        out_ += labels_[path[t]];
-        copied_ += old_label.size();
-        copy_up_to(std::max(end, copied_));
-      } else {
-        copy_up_to(end);
-        (out_ += separator) += labels_[path[t]];
-      }
-      for (std::size_t j = 0; j < labels_.size() && !marginals.empty(); ++j) {
-        ((out_ += separator) += labels_[j]) += '/';
-        append_probability(marginals[t * labels_.size() + j], out_);
-      }
+      const std::string_view label = labels_[path[t]];
+      const auto second = second_labels_.empty() ? "" : second_labels_[tagging.second_labels[t]];
+      if (output_ == TagOutput::fill) fill_row(row, label, second);
+      copy_up_to(std::max(end, copied_));
+      if (!second.empty() && !fills(shape.second_label_field)) (out_ += separator) += second;
+      if (!fills(shape.label_field)) (out_ += separator) += label;
+      add_marginals(second_labels_, tagging.second_marginals, t);
+      add_marginals(labels_, tagging.marginals, t);
       copied_ = row.data() + row.size();
     }
   }
@@ -134,7 +154,7 @@ class BlockWriter {
     const FileShape& shape = *block_.shape;
     if (shape.format == CorpusFormat::crfsuite) return {};
     shape.split(block_.rows[first_ + t], fields_);
-    return fields_[shape.format == CorpusFormat::conllu || shape.label_field == 0U ? 1 : 0];
+    return fields_[shape.format == CorpusFormat::conllu || shape.is_label(0) ? 1 : 0];
   }
 
   std::string text_of(const ScoredSpan& span) {
@@ -146,10 +166,22 @@ class BlockWriter {
 
   using Json = nlohmann::ordered_json;
 
-  [[nodiscard]] Json names(const Path& path) const {
+  static Json names(const StringTable& labels, const Path& path) {
     Json list = Json::array();
-    for (const Label label : path) list.push_back(labels_[label]);
+    for (const Label label : path) list.push_back(labels[label]);
     return list;
+  }
+
+  static Json named_rows(const StringTable& labels, const std::vector<double>& marginals) {
+    Json rows;
+    for (std::size_t at = 0; at < marginals.size(); at += labels.size()) {
+      // Appended directly, as looking each label up first would take quadratic time.
+      Json::object_t row;
+      for (std::size_t j = 0; j < labels.size(); ++j)
+        row.emplace_back(labels[j], marginals[at + j]);
+      rows.push_back(std::move(row));
+    }
+    return rows;
   }
 
   void add_json(const Tagging& tagging) {
@@ -158,17 +190,15 @@ class BlockWriter {
          t < tagging.labels.size() && block_.shape->format != CorpusFormat::crfsuite; ++t) {
       object["tokens"].push_back(word(t));
     }
-    object["labels"] = names(tagging.labels);
-    for (std::size_t at = 0; at < tagging.marginals.size(); at += labels_.size()) {
-      // Appended directly, as looking each label up first would take quadratic time.
-      Json::object_t row;
-      for (std::size_t j = 0; j < labels_.size(); ++j)
-        row.emplace_back(labels_[j], tagging.marginals[at + j]);
-      object["marginals"].push_back(std::move(row));
-    }
+    object["labels"] = names(labels_, tagging.labels);
+    if (!tagging.marginals.empty()) object["marginals"] = named_rows(labels_, tagging.marginals);
+    if (!second_labels_.empty())
+      object["second_labels"] = names(second_labels_, tagging.second_labels);
+    if (!tagging.second_marginals.empty())
+      object["second_marginals"] = named_rows(second_labels_, tagging.second_marginals);
     for (const ScoredPath& path : tagging.best_paths) {
       object["nbest"].push_back(
-          {{"labels", names(path.labels)}, {"probability", path.probability}});
+          {{"labels", names(labels_, path.labels)}, {"probability", path.probability}});
     }
     if (with_spans_) object["spans"] = Json::array();
     for (const ScoredSpan& span : tagging.spans) {
@@ -182,6 +212,7 @@ class BlockWriter {
   }
 
   const StringTable& labels_;
+  const StringTable& second_labels_;
   const Block& block_;
   TagOutput output_;
   bool with_spans_;
@@ -207,13 +238,16 @@ std::string tag_block(const SequenceModel& model, const Block& block, const TagO
                       TagOutput output) {
   if (block.shape == nullptr && block.text.content.find_first_not_of(" \t\n") == std::string::npos)
     return {};
-  const Observations observations = model.featurizer().observe(block.corpus);
+  const Observations observations = model.observe(block.corpus);
   if (block.text.first_line == 1) require_known_attributes(block, observations);
   Tagger tagger(model, options);
   BlockWriter writer(model, block, options, output);
-  for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
+  const std::vector<std::size_t> passages = model.passages(block.corpus);
+  for (std::size_t p = 0; p + 1 < passages.size(); ++p) {
+    std::size_t s = passages[p];
     try {
-      writer.add(s, tagger.tag(observations, s));
+      for (const Tagging& tagging : tagger.tag(block.corpus, observations, s, passages[p + 1]))
+        writer.add(s++, tagging);
     } catch (const Impossible& error) {
       throw InputError(block.text.file, block.line_of(block.corpus.starts[s]), error.what());
     }
@@ -225,6 +259,7 @@ std::string tag_block(const SequenceModel& model, const Block& block, const TagO
 
 void tag_file(const SequenceModel& model, const std::filesystem::path& path, OutputFile& out,
               const TagOptions& options, const ReadOptions& read, TagOutput output) {
+  const Tagger takes_the_options(model, options);
   const CorpusNeeds needs = model.needs(false);
   const auto assign = [&](FileShape& shape, const Text& sample) {
     assign_fields(shape, sample, read, needs);

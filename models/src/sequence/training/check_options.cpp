@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "sepset/graph/support/strings.hpp"
-#include "sepset/models/sequence/training.hpp"
+#include "sepset/learning/graph/training.hpp"
+#include "structures/structure_rules.hpp"
 
 namespace sepset {
 namespace {
@@ -43,11 +44,30 @@ void refuse_for_mistakes(const TrainOptions& options) {
   refuse_if(!options.checkpoint.path.empty(), "no optimum for a checkpoint to lead back to");
 }
 
+void check_structure(const TrainOptions& options) {
+  const Structure structure = resolved(options.structure).kind;
+  require_ability(structure, &Abilities::other_models, options.model != ModelKind::crf,
+                  fmt::format("make a model {}, but only a crf", name_of(options.model)));
+  const GraphLoss loss = options.structure.loss;
+  require_ability(structure, &Abilities::other_losses, loss > GraphLoss::exact,
+                  fmt::format("take the loss {}", name_of(loss)));
+  require_ability(structure, &Abilities::topology, options.topology.has_value(),
+                  "follow a topology");
+  require_ability(structure, &Abilities::class_weights, !options.class_weights.empty(),
+                  "take class weights");
+  require_ability(structure, &Abilities::continuation, options.base != nullptr,
+                  "continue from a model");
+}
+
 void check_base(const TrainOptions& options) {
   if (options.base == nullptr) return;
   if (options.base->kind() != options.model) {
     throw Error(fmt::format("the model to continue from is a {}, and cannot become a {}.",
                             name_of(options.base->kind()), name_of(options.model)));
+  }
+  if (resolved(options.structure) != options.base->structure()) {
+    throw Error(fmt::format("a model that is continued keeps its structure, {}, and its settings.",
+                            name_of(options.base->structure().kind)));
   }
   if (options.feature_template || options.vectors.table) {
     throw Error("a model that is continued keeps its template and vectors, and takes no others.");
@@ -58,6 +78,7 @@ void check_base(const TrainOptions& options) {
 
 void TrainOptions::check() const {
   fit.check();
+  check_structure(*this);
   if (const bool in_range = smoothing >= 1e-12 && smoothing <= 1e12; !in_range && smoothing != 0)
     throw Error(fmt::format("smoothing is {}, but must be 0, or from 1e-12 to 1e12.", smoothing));
   if (topology && !is_chain(model)) {

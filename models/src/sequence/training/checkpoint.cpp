@@ -6,6 +6,7 @@
 
 #include "sepset/graph/support/binary_file.hpp"
 #include "sepset/graph/support/strings.hpp"
+#include "sepset/learning/graph/training.hpp"
 
 namespace sepset {
 namespace {
@@ -24,6 +25,9 @@ class Fingerprint {
     add(observations.starts);
     add_attributes(observations.states);
     add_attributes(observations.edges);
+  }
+  void add_weights(const ChainWeights& weights) {
+    add(weights.starts, weights.labels, weights.values);
   }
   [[nodiscard]] std::uint64_t value() const { return checksum_.value(); }
 
@@ -50,12 +54,25 @@ std::uint64_t fingerprint_of(const TrainingPlan& plan, const LabelledData& data)
   for (Label from = 0; from < labelling.num_labels; ++from) {
     print.add(plan.parts.allowed.successors(from));
   }
-  if (plan.base) print.add(plan.base->starts, plan.base->labels, plan.base->values);
+  const Corpus& corpus = data.corpus;
+  print.add(corpus.heads, corpus.document_marks, corpus.second_labels.ids);
+  for (const Column& column : corpus.columns) print.add(column.ids);
+  if (plan.base) {
+    print.add_weights(plan.base->chain);
+    for (const WeightGroup& group : plan.base->groups) print.add_weights(group.weights);
+  }
   if (const Corpus* dev = plan.options.dev; plan.options.patience > 0) {
     print.add_observations(plan.parts.featurizer.observe(*dev));
     print.add(dev->labels.values.text(), dev->labels.ids);
   }
   return print.value();
+}
+
+std::string structure_of(const TrainingPlan& plan) {
+  const auto& [kind, document_length, max_links, max_segment, loss] = plan.parts.structure;
+  if (kind == Structure::chain) return {};
+  return fmt::format(", structure {} (loss {}, document length {}, links {}, segment {})",
+                     name_of(kind), name_of(loss), document_length, max_links, max_segment);
 }
 
 // All that decides the optimum. The threads, seed, tolerance and iteration limit may change.
@@ -66,11 +83,11 @@ std::string settings_of(const TrainingPlan& plan) {
                        : fmt::format("{}", value);
   };
   return fmt::format(
-      "{}{}, algorithm {}, l1 {}, l2 {}, unseen weights {}, least count {}, patience {}",
+      "{}{}{}, algorithm {}, l1 {}, l2 {}, unseen weights {}, least count {}, patience {}",
       name_of(options.model), plan.parts.has_transitions() ? "" : " without transitions",
-      name_of(options.fit.algorithm), penalty(options.search.l1, options.fit.l1),
-      penalty(options.search.l2, options.fit.l2), name_of(options.unseen_weights),
-      options.min_count, options.patience);
+      structure_of(plan), name_of(options.fit.algorithm),
+      penalty(options.search.l1, options.fit.l1), penalty(options.search.l2, options.fit.l2),
+      name_of(options.unseen_weights), options.min_count, options.patience);
 }
 
 }  // namespace

@@ -3,13 +3,14 @@
 #include "sepset/models/sequence/label_sets.hpp"
 
 namespace sepset {
+namespace {
 
 // New labels follow the old ones, and each family's new attributes follow its old ones. So the old
 // rows keep their order, and empty rows come between them.
-ChainWeights renumbered_weights(const SequenceModel& model, const Featurizer& grown,
-                                std::size_t num_labels) {
-  const ChainWeights& old = model.weights();
-  ChainWeights weights{num_labels, grown.states.size(), grown.edges.size(),
+ChainWeights renumbered(const ChainWeights& old, const Featurizer& before, const Featurizer& grown,
+                        std::size_t num_labels) {
+  const bool has_edges = old.num_edge_attributes == before.edges.size();
+  ChainWeights weights{num_labels, grown.states.size(), has_edges ? grown.edges.size() : 0,
                        {0},        old.labels,          old.values};
   std::size_t row = 0;
   const auto add_rows = [&](std::size_t old_rows, std::size_t all_rows) {
@@ -19,14 +20,27 @@ ChainWeights renumbered_weights(const SequenceModel& model, const Featurizer& gr
     }
   };
   add_rows(old.num_labels, num_labels);
-  const Featurizer& before = model.featurizer();
   for (std::size_t f = 0; f < grown.states.families.size(); ++f) {
     add_rows(before.states.families[f].size(), grown.states.families[f].size());
   }
-  for (std::size_t f = 0; f < grown.edges.families.size(); ++f) {
+  for (std::size_t f = 0; has_edges && f < grown.edges.families.size(); ++f) {
     for (std::size_t a = 0; a < grown.edges.families[f].size(); ++a) {
       add_rows(a < before.edges.families[f].size() ? old.num_labels : 0, num_labels);
     }
+  }
+  return weights;
+}
+
+}  // namespace
+
+LearntWeights renumbered_weights(const SequenceModel& model, const Featurizer& grown,
+                                 std::size_t num_labels) {
+  LearntWeights weights;
+  weights.chain = renumbered(model.weights(), model.featurizer(), grown, num_labels);
+  weights.groups = model.groups();
+  for (WeightGroup& group : weights.groups) {
+    if (group.attributes) continue;
+    group.weights = renumbered(group.weights, model.featurizer(), grown, group.labels.size());
   }
   return weights;
 }

@@ -39,10 +39,32 @@ void append_positions(const Attributes& from, std::size_t first, std::size_t end
   }
 }
 
+// A document ends where the part leaves sequences out.
+Corpus part_of(const Corpus& corpus, auto is_taken) {
+  Corpus part{.layout = corpus.layout, .second_labels = {corpus.second_labels.values}};
+  for (const Column& column : corpus.columns) part.columns.push_back({column.values});
+  for (std::size_t s = 0; s < corpus.num_sequences(); ++s) {
+    if (!is_taken(s)) continue;
+    const auto append = [&](const auto& all, auto& some) {
+      if (all.empty()) return;
+      some.insert(some.end(), all.data() + corpus.starts[s], all.data() + corpus.starts[s + 1]);
+    };
+    for (std::size_t c = 0; c < part.columns.size(); ++c)
+      append(corpus.columns[c].ids, part.columns[c].ids);
+    append(corpus.second_labels.ids, part.second_labels.ids);
+    append(corpus.heads, part.heads);
+    if (s == 0 || !is_taken(s - 1) || std::ranges::binary_search(corpus.document_marks, s))
+      part.document_marks.push_back(part.num_sequences());
+    part.starts.push_back(part.num_tokens() + corpus.starts[s + 1] - corpus.starts[s]);
+  }
+  return part;
+}
+
 // Labels and attributes keep their numbers, also those that the part lacks.
 LabelledData part_of(const LabelledData& data, auto is_taken) {
-  const auto& [observations, labelling] = data;
+  const auto& [observations, labelling, corpus] = data;
   LabelledData part{.labelling = {.num_labels = labelling.num_labels, .sets = labelling.sets}};
+  part.corpus = part_of(corpus, is_taken);
   for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
     if (!is_taken(s)) continue;
     const std::size_t first = observations.starts[s];
@@ -98,8 +120,9 @@ std::vector<Score> run_fold(const TrainingPlan& plan, const LabelledData& data, 
     options.l2 = penalty.l2;
     weights = fit(problem.problem(), options, weights).weights;
     const SequenceModel model = plan.model_with(problem.model_weights(weights));
-    scores.push_back(
-        score_of(predict_held_out(model, held_out.observations, pool, given.stop), held_out));
+    const Column predicted =
+        predict_held_out(model, held_out.corpus, held_out.observations, pool, given.stop);
+    scores.push_back(score_of(predicted, held_out));
   }
   return scores;
 }

@@ -101,12 +101,14 @@ TrainResult train_log_linear(TrainingPlan plan, LabelledData data, const ThreadP
   FitResult result = WatchedFit(plan, problem, checkpoint, pool).run(penalty);
 
   SequenceModel::Parts& parts = plan.parts;
-  parts.weights = problem.model_weights(std::move(result.weights));
+  LearntWeights learnt = problem.model_weights(std::move(result.weights));
+  parts.weights = std::move(learnt.chain);
+  parts.groups = std::move(learnt.groups);
   parts.training.weights = problem.num_weights();
   parts.training.l1 = penalty.l1;
   parts.training.l2 = penalty.l2;
   parts.training.objective = result.objective;
-  prune_attributes(parts.featurizer, parts.weights);
+  prune_attributes(parts);
   return {SequenceModel(std::move(parts)), static_cast<const FitSummary&>(result),
           std::move(trials), checkpoint.state.best.iteration};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,6 +41,11 @@ struct ColumnLayout {
   std::size_t num_columns = 0;  // With the label's.
   std::size_t label_column = 0;
   bool spaces_in_cells = false;  // Set by training.
+  std::optional<std::size_t> second_label_column;
+
+  [[nodiscard]] bool is_label(std::size_t column) const {
+    return column == label_column || column == second_label_column;
+  }
 };
 
 struct Attribute {
@@ -64,6 +70,11 @@ struct Corpus {
   Column labels;                   // Intern labels beforehand to fix their numbers.
   std::vector<double> importance;  // Scales each sequence's loss.
 
+  // For the structures that read them.
+  Column second_labels;
+  std::vector<std::uint32_t> heads;  // Of each token, counted from 1 in its sequence; 0 for a root.
+  std::vector<std::size_t> document_marks;  // The sequences that begin a document, in rising order.
+
   // All sequences have the same number of columns, and either all have labels or none has.
   void add(std::span<const Token> tokens, std::span<const std::string> token_labels = {},
            double sequence_importance = 1);
@@ -75,6 +86,18 @@ struct Corpus {
 
   [[nodiscard]] std::size_t num_sequences() const { return starts.size() - 1; }
   [[nodiscard]] std::size_t num_tokens() const { return starts.back(); }
+  [[nodiscard]] std::span<const std::uint32_t> heads_of(std::size_t sequence) const {
+    return {heads.data() + starts[sequence], heads.data() + starts[sequence + 1]};
+  }
+  // The first sequence of each document, and the total. One ends at a mark, or when it is full.
+  [[nodiscard]] std::vector<std::size_t> documents(std::size_t most_sequences) const;
 };
+
+// Why the heads of a sequence form no tree. Several roots are no fault.
+struct TreeFault {
+  std::size_t token;
+  std::string cause;
+};
+[[nodiscard]] std::optional<TreeFault> find_tree_fault(std::span<const std::uint32_t> heads);
 
 }  // namespace sepset

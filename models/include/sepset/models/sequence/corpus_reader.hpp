@@ -17,6 +17,8 @@ struct ReadOptions {
   std::string label_column;
   std::size_t threads = 0;  // 0: one per core.
   std::stop_token stop;
+  // The same for a structure with two labels. By default the column before the label's, or XPOS.
+  std::string second_label_column;
 };
 
 // What the reader of a corpus needs from it.
@@ -26,6 +28,11 @@ struct CorpusNeeds {
   // The layout that a model was trained on, which the file must fit.
   std::optional<ColumnLayout> trained_on;
   bool labels = true;  // If not, the file may have its label column or lack it.
+
+  // What some structures need as well.
+  bool heads = false;
+  bool second_label = false;
+  std::size_t document_length = 0;  // Unless 0, a file is handled in whole documents.
 };
 
 // The path "-" is standard input, and any file may be gzipped.

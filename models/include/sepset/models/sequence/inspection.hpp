@@ -14,9 +14,11 @@ struct Weight {
   std::optional<std::string_view> previous;  // None for a state feature.
   std::string_view label;
   double value = 0;
+  std::string_view group;  // The name of its WeightGroup, if it is in one.
 };
 
-// Calls visit for every weight that is not 0: the transitions, then state and edge features.
+// Calls visit for every weight that is not 0: the transitions, then state and edge features,
+// and then the same of each group.
 void for_each_weight(const SequenceModel& model, const std::function<void(const Weight&)>& visit);
 
 // Each is in order of falling size, whatever the sign.
@@ -24,6 +26,7 @@ struct StrongestWeights {
   std::vector<Weight> transitions;
   std::vector<Weight> states;
   std::vector<Weight> edges;
+  std::vector<std::vector<Weight>> groups;  // For each of the model's.
 };
 [[nodiscard]] StrongestWeights strongest_weights(const SequenceModel& model, std::size_t count,
                                                  std::optional<std::string_view> label = {});

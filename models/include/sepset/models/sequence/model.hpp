@@ -10,6 +10,7 @@
 #include "sepset/models/sequence/generative.hpp"
 #include "sepset/models/sequence/model_kind.hpp"
 #include "sepset/models/sequence/spans.hpp"
+#include "sepset/models/sequence/structure.hpp"
 
 namespace sepset {
 
@@ -36,6 +37,10 @@ class SequenceModel {
     TrainingRecord training;
     AllowedTransitions allowed;
     LabelCounts label_counts;  // Only if the kind is generative.
+    StructureOptions structure;
+    std::vector<WeightGroup> groups;
+    StringTable second_labels;  // Only if the structure has two labels for a token.
+    SpanScheme second_scheme = SpanScheme::none;
 
     // Whether pairs of labels have weights of their own.
     [[nodiscard]] bool has_transitions() const {
@@ -61,6 +66,15 @@ class SequenceModel {
   [[nodiscard]] const TrainingRecord& training() const { return parts_.training; }
   [[nodiscard]] const AllowedTransitions& allowed() const { return parts_.allowed; }
   [[nodiscard]] const LabelCounts& label_counts() const { return parts_.label_counts; }
+  [[nodiscard]] const StructureOptions& structure() const { return parts_.structure; }
+  [[nodiscard]] const std::vector<WeightGroup>& groups() const { return parts_.groups; }
+  [[nodiscard]] bool has_second_labels() const { return parts_.second_labels.size() > 0; }
+  [[nodiscard]] const StringTable& second_labels() const { return parts_.second_labels; }
+  [[nodiscard]] SpanScheme second_scheme() const { return parts_.second_scheme; }
+  // What it is, as "Linear-chain CRF".
+  [[nodiscard]] std::string_view title() const;
+  // How many of its weights are not 0.
+  [[nodiscard]] std::size_t num_active() const;
   // Null unless the kind is generative.
   [[nodiscard]] const GenerativeModel* generative() const { return generative_.get(); }
   // What attributes and transitions add to a score: weights(), unless those are counts.
@@ -76,6 +90,11 @@ class SequenceModel {
 
   // For read_corpus(), to read a file for this model.
   [[nodiscard]] CorpusNeeds needs(bool with_labels) const;
+  // Numbers a corpus's attributes. Throws if it lacks what the model reads.
+  [[nodiscard]] Observations observe(const Corpus& corpus) const;
+  // A passage is what is tagged as a whole: a sequence, or for some structures a document. This
+  // gives the first sequence of each, and the total.
+  [[nodiscard]] std::vector<std::size_t> passages(const Corpus& corpus) const;
 
  private:
   Parts parts_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,37 +32,45 @@ struct Tagging {
   std::vector<double> marginals;  // [token][label]
   std::vector<ScoredSpan> spans;
   std::vector<ScoredPath> best_paths;
+
+  // Of a model with two labels for a token.
+  Path second_labels;
+  std::vector<double> second_marginals;
 };
+
+class Decoder;
 
 // A workspace for tagging; use one per thread. The model must outlive it.
 class Tagger {
  public:
   explicit Tagger(const SequenceModel& model, const TagOptions& options = {});
+  Tagger(Tagger&&) noexcept;
+  Tagger& operator=(Tagger&&) noexcept;
+  ~Tagger();
 
   [[nodiscard]] std::vector<Tagging> tag(const Corpus& corpus);
   [[nodiscard]] std::vector<std::string> tag_words(const std::vector<std::string>& words);
-  [[nodiscard]] Tagging tag(const Observations& observations, std::size_t sequence);
+  // One of the model's passages(), from sequence `first` to `end`, with what it can observe().
+  [[nodiscard]] std::vector<Tagging> tag(const Corpus& corpus, const Observations& observations,
+                                         std::size_t first, std::size_t end);
 
-  // The chain of the sequence tagged last, for any further query.
+  // The chain of the sequence tagged last, for any further query. Other structures have none.
   [[nodiscard]] ChainSolver<float>& solver();
 
  private:
-  void decode_each_token(const BasicChain<float>& chain, Tagging& tagging);
-  void decode_chain(const BasicChain<float>& chain, Tagging& tagging);
-  [[nodiscard]] double confidence(const Span& span, std::size_t length);
-
   const SequenceModel* model_;
   TagOptions options_;
-  SpanLabels span_labels_;
-  SequenceScorer scorer_;
-  std::optional<BasicChain<float>> unloaded_;  // The last chain, until the solver has it.
-  ChainSolver<float> solver_;
-  Buffer<float> marginals_;
+  std::unique_ptr<Decoder> decoder_;
 };
 
 // The best label of every token.
-[[nodiscard]] Column predict(const SequenceModel& model, const Corpus& corpus,
-                             const TagOptions& options = {}, std::size_t threads = 0);
+struct Prediction {
+  Column labels;
+  Column second_labels;  // Of a model with two labels for a token.
+};
+
+[[nodiscard]] Prediction predict(const SequenceModel& model, const Corpus& corpus,
+                                 const TagOptions& options = {}, std::size_t threads = 0);
 
 enum class TagOutput {
   rows,       // The input's rows, with the label as a new last column.
@@ -69,7 +78,7 @@ enum class TagOutput {
   json_lines  // An object for each sequence.
 };
 
-// Tags a file in constant memory. From a pipe, each sequence is answered as soon as it has arrived.
+// Tags a file in constant memory. From a pipe, each passage is answered as soon as it has arrived.
 void tag_file(const SequenceModel& model, const std::filesystem::path& path, OutputFile& out,
               const TagOptions& options = {}, const ReadOptions& read = {},
               TagOutput output = TagOutput::rows);

@@ -42,6 +42,8 @@ struct TrainOptions {
   // the best. 0: never.
   std::size_t patience = 0;
 
+  StructureOptions structure;  // Of a CRF.
+
   // Throws if a setting is out of range, or does not suit the model.
   void check() const;
   // For read_corpus(), to read the training data, and then the dev data.
