@@ -3,4 +3,8 @@ sepset_add_library(
   PUBLIC sepset::learning Eigen3::Eigen
   PRIVATE Boost::headers fmt::fmt nlohmann_json::nlohmann_json PkgConfig::SepsetPcre2
           PkgConfig::SepsetUtf8proc)
-sepset_add_umbrella(models sepset::sequence)
+sepset_add_library(
+  image src/image
+  PUBLIC sepset::learning
+  PRIVATE Eigen3::Eigen fmt::fmt JPEG::JPEG PNG::PNG PkgConfig::SepsetHighway)
+sepset_add_umbrella(models sepset::image sepset::sequence)
