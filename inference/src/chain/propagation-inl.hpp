@@ -9,24 +9,10 @@
 
 #include "chain/recursion-inl.hpp"
 #include "chain/scores-inl.hpp"
+#include "log_sum.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
-
-// Sum_t log(totals[t]), with one logarithm for many factors.
-template <class T>
-double log_of_product(std::span<const T> totals) {
-  constexpr double range = std::is_same_v<T, float> ? 1e250 : 1e12;
-  double log_sum = 0;
-  double product = 1;
-  for (const T total : totals) {
-    product *= total;
-    if (product > 1 / range && product < range) continue;
-    log_sum += std::log(product);
-    product = 1;
-  }
-  return log_sum + std::log(product);
-}
 
 // Returns whether they, and what pair marginals are divided by, are above the floor.
 template <class Ring, class T>
@@ -72,7 +58,9 @@ bool try_sum_product(Trellis<T>& trellis, Messages wanted) {
   const std::size_t edges = trellis.length - (trellis.batch.empty() ? 1 : trellis.batch.size() - 1);
   if (edges > 0)
     peaks += static_cast<double>(trellis.num_matrices == 1 ? edges : 1) * trellis.transition_peaks;
-  trellis.log_partition = peaks + log_of_product<T>({trellis.alpha_totals.data(), trellis.length});
+  LongProduct<T> totals;
+  for (std::size_t t = 0; t < trellis.length; ++t) totals.multiply(trellis.alpha_totals[t]);
+  trellis.log_partition = peaks + totals.log();
   trellis.space = Space::scaled;
   return std::isfinite(trellis.log_partition);
 }

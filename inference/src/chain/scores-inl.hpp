@@ -97,6 +97,19 @@ void scale_transitions(Trellis<T>& trellis) {
   scaled.has_forward = true;
 }
 
+// to(j, i) = from(i, j), in rows of `stride`. The padding is left as it is.
+template <class T>
+void transpose(const T* HWY_RESTRICT from, std::size_t rows, std::size_t columns,
+               std::size_t stride, T* HWY_RESTRICT to) {
+  constexpr std::size_t band = 32;  // Rows that are read side by side, within the L1 cache.
+  for (std::size_t first = 0; first < rows; first += band) {
+    const std::size_t last = std::min(first + band, rows);
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (std::size_t i = first; i < last; ++i) to[j * stride + i] = from[i * stride + j];
+    }
+  }
+}
+
 template <class T>
 void transpose_transitions(const Trellis<T>& trellis, typename Trellis<T>::Matrices& matrices,
                            T padding) {
@@ -106,16 +119,8 @@ void transpose_transitions(const Trellis<T>& trellis, typename Trellis<T>::Matri
   const std::size_t size = trellis.matrix_size();
   make_room(matrices.backward, trellis.num_matrices * size);
   for (std::size_t at = 0; at < trellis.num_matrices * size; at += size) {
-    const T* HWY_RESTRICT from = &matrices.forward[at];
-    T* HWY_RESTRICT to = &matrices.backward[at];
-    constexpr std::size_t band = 32;  // Rows that are read side by side, within the L1 cache.
-    for (std::size_t first = 0; first < labels; first += band) {
-      const std::size_t last = std::min(first + band, labels);
-      for (std::size_t j = 0; j < labels; ++j) {
-        for (std::size_t i = first; i < last; ++i) to[j * stride + i] = from[i * stride + j];
-      }
-    }
-    fill_padding(trellis, padding, to);
+    transpose(&matrices.forward[at], labels, labels, stride, &matrices.backward[at]);
+    fill_padding(trellis, padding, &matrices.backward[at]);
   }
   matrices.has_backward = true;
 }

@@ -4,10 +4,9 @@
 
 #include <array>
 
-#include "local/forests.hpp"
+#include "local/engines.hpp"
 #include "local/message_rows.hpp"
 #include "local/schedules.hpp"
-#include "sepset/graph/structure/colouring.hpp"
 #include "sepset/inference/allowed_assignment.hpp"
 #include "sepset/inference/tree_bp.hpp"
 
@@ -16,7 +15,7 @@ namespace {
 
 using local::Semiring;
 
-enum class Variant { sum_product, max_product, tree_reweighted };
+enum class Variant { sum_product, max_product, reweighted_bound, reweighted_energy };
 
 // What message passing leaves, in the open graph's terms.
 struct Outcome : local::Convergence {
@@ -36,13 +35,15 @@ void check_options(const LoopyBpOptions& options) {
 // One call of an engine, from its options to its result.
 class Run {
  public:
-  Run(const FactorGraph& graph, const LoopyBpOptions& options, Variant variant)
+  Run(const FactorGraph& graph, const LoopyBpOptions& options, Variant variant,
+      const local::Arrangements* kept = nullptr)
       : options_(options),
         variant_(variant),
         deadline_(options.budget),
         pool_(options.budget.threads),
         open_(graph, options.evidence),
-        cycle_(local::find_cycle(open_.graph())) {
+        arrangements_(kept == nullptr || open_.is_cut() ? own_ : *kept),
+        cycle_(arrangements_.cycle(open_.graph())) {
     check_options(options);
   }
 
@@ -57,7 +58,7 @@ class Run {
   LoopyBpResult marginals() {
     Outcome outcome = propagate();
     LoopyBpResult result;
-    const bool is_bound = cycle_ && variant_ == Variant::tree_reweighted;
+    const bool is_bound = cycle_ && variant_ == Variant::reweighted_bound;
     result.log_partition =
         is_bound ? outcome.free_energy.upper_bound : outcome.free_energy.estimate;
     if (cycle_) result.guarantee = is_bound ? Guarantee::upper_bound : Guarantee::estimate;
@@ -69,6 +70,8 @@ class Run {
     report(outcome, result);
     return result;
   }
+
+  [[nodiscard]] std::span<const double> weights() const { return weights_; }
 
   MaxProductResult best_assignment() {
     const Outcome outcome = propagate();
@@ -98,22 +101,21 @@ class Run {
     // weight that could offset it.
     const double spread = local::largest_spread(open_.graph());
     rule.floor = std::max(rule.floor, -1e6 * (1 + spread));
-    if (variant_ == Variant::tree_reweighted) {
-      weights_ = local::forest_shares(open_.graph(), Deadline(deadline_.rest(0.5)));
+    double least_weight = 1;
+    if (variant_ == Variant::reweighted_bound || variant_ == Variant::reweighted_energy) {
+      weights_ = arrangements_.forest_shares(open_.graph(), Deadline(deadline_.rest(0.5)));
       rule.weights = weights_;
-      return propagate_around_cycles<double>(rule);
+      least_weight = std::ranges::min(weights_);
     }
     constexpr double largest_float_spread = 50;
-    return options_.single_precision && spread <= largest_float_spread
+    return options_.single_precision && variant_ != Variant::reweighted_bound &&
+                   spread <= largest_float_spread * least_weight
                ? propagate_around_cycles<float>(rule)
                : propagate_around_cycles<double>(rule);
   }
 
   Outcome propagate_on_forest(const local::PropagationRule& rule) {
-    Ragged<Variable> order;
-    for (const Variable v : local::breadth_first_order(open_.graph())) order.add_row(1, v);
-    const local::Layout layout(open_.graph(), order,
-                               local::layout_options<double>(options_.budget));
+    const local::Layout& layout = arrangements_.in_tree_order(open_.graph(), options_.budget);
     local::Propagation<double> propagation(open_.graph(), layout, pool_, rule);
     return finish(propagation, local::pass_twice(propagation, layout, options_.budget.stop));
   }
@@ -121,9 +123,9 @@ class Run {
   template <class T>
   Outcome propagate_around_cycles(const local::PropagationRule& rule) {
     local::LayoutOptions arrangement = local::layout_options<T>(options_.budget);
-    arrangement.share_tables = rule.weights.empty();
+    arrangement.weights = rule.weights;
     if (options_.schedule == BpSchedule::residual) arrangement.widest_states = 0;
-    const local::Layout layout(open_.graph(), colour_variables(open_.graph()).classes, arrangement);
+    const local::Layout& layout = arrangements_.by_colour(open_.graph(), arrangement);
     local::Propagation<T> propagation(open_.graph(), layout, pool_, rule);
     if (options_.warm_start != nullptr) {
       propagation.set_messages(local::open_messages(open_, *options_.warm_start));
@@ -153,8 +155,10 @@ class Run {
   Deadline deadline_;
   ThreadPool pool_;
   local::OpenGraph open_;
+  local::Arrangements own_;
+  const local::Arrangements& arrangements_;
   std::optional<std::size_t> cycle_;
-  std::vector<double> weights_;
+  std::span<const double> weights_;
 };
 
 LoopyBpOptions loopy_options(const TreeBpOptions& options) {
@@ -175,11 +179,30 @@ LoopyBpResult loopy_bp(const FactorGraph& graph, const LoopyBpOptions& options) 
 }
 
 LoopyBpResult tree_reweighted_bp(const FactorGraph& graph, const LoopyBpOptions& options) {
-  return Run(graph, options, Variant::tree_reweighted).marginals();
+  return Run(graph, options, Variant::reweighted_bound).marginals();
 }
 
 MaxProductResult max_product_bp(const FactorGraph& graph, const LoopyBpOptions& options) {
   return Run(graph, options, Variant::max_product).best_assignment();
+}
+
+LoopyBpResult local::loopy_bp(const FactorGraph& graph, const LoopyBpOptions& options,
+                              const Arrangements& kept) {
+  return Run(graph, options, Variant::sum_product, &kept).marginals();
+}
+
+MaxProductResult local::max_product_bp(const FactorGraph& graph, const LoopyBpOptions& options,
+                                       const Arrangements& kept) {
+  return Run(graph, options, Variant::max_product, &kept).best_assignment();
+}
+
+local::ReweightedResult local::reweighted_free_energy(const FactorGraph& graph,
+                                                      const LoopyBpOptions& options,
+                                                      const Arrangements& kept) {
+  Run run(graph, options, Variant::reweighted_energy, &kept);
+  ReweightedResult result{run.marginals()};
+  result.weights.assign(run.weights().begin(), run.weights().end());
+  return result;
 }
 
 MarginalsResult tree_bp(const FactorGraph& graph, const TreeBpOptions& options) {

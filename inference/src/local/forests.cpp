@@ -6,40 +6,28 @@
 #include "sepset/graph/incidence.hpp"
 
 namespace sepset::local {
-namespace {
 
-// A growing set of factors without a cycle.
-class Forest {
- public:
-  explicit Forest(std::size_t num_variables) : parents_(num_variables) {
-    std::iota(parents_.begin(), parents_.end(), 0);
+Forest::Forest(std::size_t num_variables) : parents_(num_variables) {
+  std::iota(parents_.begin(), parents_.end(), 0);
+}
+
+bool Forest::try_add(std::span<const Variable> scope) {
+  if (scope.size() < 2) return true;
+  roots_.clear();
+  for (const Variable v : scope) {
+    const Variable root = root_of(v);
+    if (std::ranges::find(roots_, root) != roots_.end()) return false;
+    roots_.push_back(root);
   }
+  const Variable lowest = std::ranges::min(roots_);
+  for (const Variable root : roots_) parents_[root] = lowest;
+  return true;
+}
 
-  // Adds the factor, unless two of its variables are already connected.
-  bool try_add(std::span<const Variable> scope) {
-    if (scope.size() < 2) return true;
-    roots_.clear();
-    for (const Variable v : scope) {
-      const Variable root = root_of(v);
-      if (std::ranges::find(roots_, root) != roots_.end()) return false;
-      roots_.push_back(root);
-    }
-    const Variable lowest = std::ranges::min(roots_);
-    for (const Variable root : roots_) parents_[root] = lowest;
-    return true;
-  }
-
- private:
-  Variable root_of(Variable v) {
-    while (parents_[v] != v) v = parents_[v] = parents_[parents_[v]];
-    return v;
-  }
-
-  std::vector<Variable> parents_;
-  std::vector<Variable> roots_;
-};
-
-}  // namespace
+Variable Forest::root_of(Variable v) {
+  while (parents_[v] != v) v = parents_[v] = parents_[parents_[v]];
+  return v;
+}
 
 std::optional<std::size_t> find_cycle(const FactorGraph& graph) {
   Forest forest(graph.num_variables());

@@ -8,6 +8,21 @@
 
 namespace sepset::local {
 
+// A growing set of factors without a cycle.
+class Forest {
+ public:
+  explicit Forest(std::size_t num_variables);
+
+  // Adds the factor, unless two of its variables are already connected.
+  bool try_add(std::span<const Variable> scope);
+
+ private:
+  Variable root_of(Variable v);
+
+  std::vector<Variable> parents_;
+  std::vector<Variable> roots_;
+};
+
 // The first factor that closes a cycle in the factor graph, if one does.
 [[nodiscard]] std::optional<std::size_t> find_cycle(const FactorGraph& graph);
 

@@ -44,8 +44,9 @@ struct LayoutOptions {
   std::size_t number_bytes;
   std::size_t memory;             // Unless it is 0, larger tables and messages are refused.
   std::size_t widest_states = 7;  // Variables with more states are never in wide blocks.
-  bool share_tables = true;       // Whether factors that share a table may share its copies.
   bool whole_messages = false;    // Whether the messages of binary variables are rows too.
+  // Of the factors, if their tables are to be divided by weights. Only equal ones share a copy.
+  std::span<const double> weights;
 };
 
 // The bytes in a vector of the instruction set in use; 0 if it has no vectors.

@@ -45,7 +45,7 @@ class Layout::Builder {
     // at least out of order. Only those are worth looking up.
     const double* furthest = nullptr;
     may_be_shared_.resize(graph.num_factors());
-    for (std::size_t f = 0; f < graph.num_factors() && options.share_tables; ++f) {
+    for (std::size_t f = 0; f < graph.num_factors(); ++f) {
       const double* const table = graph.factor(f).log_potentials.data();
       may_be_shared_[f] = furthest != nullptr && table <= furthest;
       if (!may_be_shared_[f]) furthest = table;
@@ -131,6 +131,10 @@ class Layout::Builder {
     return static_cast<std::uint32_t>(graph_.num_states(v));
   }
 
+  [[nodiscard]] double weight_of(std::uint32_t f) const {
+    return options_.weights.empty() ? 1 : options_.weights[f];
+  }
+
   [[nodiscard]] bool fits_wide_block(Variable v) const {
     return states_of(v) <= options_.widest_states &&
            std::ranges::all_of(factors_[v], [&](std::uint32_t f) {
@@ -192,6 +196,7 @@ class Layout::Builder {
       layout_.link_sites_.resize(layout_.link_sites_.size() + block.width);
     }
     const std::size_t position = position_in(first.scope, variables[0]);
+    const double weight = weight_of(factors_[variables[0]][k]);
     bool one_table = true;
     for (std::size_t lane = 0; lane < block.width; ++lane) {
       const std::uint32_t f = factors_[variables[lane]][k];
@@ -204,12 +209,14 @@ class Layout::Builder {
         at += block.width;
       }
       one_table = one_table && may_be_shared_[f] && factor.scope[position] == variables[lane] &&
-                  factor.log_potentials.data() == first.log_potentials.data();
+                  factor.log_potentials.data() == first.log_potentials.data() &&
+                  weight_of(f) == weight;
     }
     if (one_table) {
-      const auto [copy, is_new] = shared_tables_.try_emplace(
-          {first.log_potentials.data(), position, shape_of(first.scope, variables[0]), block.width},
-          slot.table);
+      const auto [copy, is_new] =
+          shared_tables_.try_emplace({first.log_potentials.data(), position,
+                                      shape_of(first.scope, variables[0]), block.width, weight},
+                                     slot.table);
       slot.table = copy->second;
       slot.owns_table = is_new;
     }
@@ -245,8 +252,9 @@ class Layout::Builder {
   std::vector<std::uint32_t> kinds_;
   std::vector<bool> may_be_shared_;
   Numbering shapes_;
-  // By the table, the variable's position, the shape and the width.
-  std::map<std::tuple<const double*, std::size_t, std::uint32_t, std::uint32_t>, std::size_t>
+  // By the table, the variable's position, the shape, the width and the weight.
+  std::map<std::tuple<const double*, std::size_t, std::uint32_t, std::uint32_t, double>,
+           std::size_t>
       shared_tables_;
   std::vector<std::uint32_t> shape_;
   std::vector<Variable> members_;

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "local/engines.hpp"
 #include "local/open_graph.hpp"
 #include "local/schedules.hpp"
-#include "sepset/graph/structure/colouring.hpp"
 #include "sepset/graph/support/random.hpp"
 
 namespace sepset {
@@ -19,10 +19,10 @@ using local::Block;
 // A distribution for each variable of an open graph.
 class Fields {
  public:
-  Fields(const FactorGraph& graph, const Budget& budget)
+  Fields(const FactorGraph& graph, const local::Arrangements& arrangements, const Budget& budget)
       : graph_(graph),
         pool_(budget.threads),
-        layout_(graph, colour_variables(graph).classes, local::layout_options<double>(budget)),
+        layout_(arrangements.by_colour(graph, local::layout_options<double>(budget))),
         potentials_(local::load_potentials<double>(graph, layout_, pool_)),
         addresses_(layout_.row_addresses()),
         beliefs_(layout_.sizes().rows + layout_.lanes(), 0.0),
@@ -85,7 +85,7 @@ class Fields {
 
   const FactorGraph& graph_;
   ThreadPool pool_;
-  local::Layout layout_;
+  const local::Layout& layout_;
   local::Potentials<double> potentials_;
   Buffer<std::int32_t> addresses_;
   Buffer<double> beliefs_;
@@ -182,10 +182,16 @@ Marginals outer_products(const FactorGraph& graph, const Marginals& variables) {
 }  // namespace
 
 MeanFieldResult mean_field(const FactorGraph& graph, const MeanFieldOptions& options) {
-  local::check_tolerance(options.tolerance);
+  return local::mean_field(graph, options, local::Arrangements());
+}
+
+MeanFieldResult local::mean_field(const FactorGraph& graph, const MeanFieldOptions& options,
+                                  const Arrangements& kept) {
+  check_tolerance(options.tolerance);
   const Deadline deadline(options.budget);
-  const local::OpenGraph open(graph, options.evidence);
-  Fields fields(open.graph(), options.budget);
+  const OpenGraph open(graph, options.evidence);
+  const Arrangements own;
+  Fields fields(open.graph(), open.is_cut() ? own : kept, options.budget);
   start(fields, open, options, deadline);
 
   MeanFieldResult result{{.guarantee = Guarantee::lower_bound, .converged = false}, unlimited};

@@ -25,6 +25,7 @@ class OpenGraph {
 
   [[nodiscard]] const FactorGraph& graph() const { return cut_ ? *cut_ : *original_; }
   [[nodiscard]] const FactorGraph& original() const { return *original_; }
+  [[nodiscard]] bool is_cut() const { return cut_.has_value(); }
   [[nodiscard]] State original_state(Variable v, State state) const {
     return cut_ ? states_[v][state] : state;
   }

@@ -17,8 +17,8 @@ struct Potentials {
   Buffer<T> tables;     // A whole vector can be read from any entry.
 };
 
-// With `weights`, the table of factor f is divided by weights[f]; the layout must then not share
-// tables. T is float or double.
+// With `weights`, the table of factor f is divided by weights[f]; the layout must have been made
+// for them. T is float or double.
 template <class T>
 [[nodiscard]] Potentials<T> load_potentials(const FactorGraph& graph, const Layout& layout,
                                             const ThreadPool& pool,

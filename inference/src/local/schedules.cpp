@@ -12,17 +12,18 @@
 namespace sepset::local {
 namespace {
 
-// What steers an iteration when the caller sets no damping. A gentle start keeps the first colour
-// from choosing the fixed point alone. Later the damping rises while there is no progress. If that
-// is not enough, acceleration gets a trial, and stays if it has come close.
+// What steers an iteration when the caller sets no damping. A gentle cold start keeps the first
+// colour from choosing the fixed point alone. Later the damping rises while there is no progress.
+// If that is not enough, acceleration gets a trial, and stays if it has come close.
 template <class T>
 class Steering {
  public:
-  explicit Steering(bool may_accelerate) : may_accelerate_(may_accelerate) {}
+  Steering(bool is_cold, bool may_accelerate)
+      : is_cold_(is_cold), may_accelerate_(may_accelerate) {}
 
   // Returns the damping for the next iteration.
   double steer(const Convergence& state, std::span<T> messages) {
-    if (state.iterations < gentle_start) return 0.5;
+    if (state.iterations < gentle_start) return is_cold_ ? 0.5 : 0;
     if (may_accelerate_ && state.iterations >= trial_start) {
       closest_ = std::min(closest_, state.residual);
       may_accelerate_ = state.iterations < trial_end || closest_ < close;
@@ -45,6 +46,7 @@ class Steering {
   static constexpr std::size_t trial_end = 400;
   static constexpr double close = 0.05;
 
+  bool is_cold_;
   bool may_accelerate_;
   Acceleration<T> acceleration_;
   double closest_ = unlimited;
@@ -139,8 +141,9 @@ Convergence iterate(Propagation<T>& propagation, const Layout& layout,
   const bool is_coarse = std::is_same_v<T, float> && options.tolerance > 0;
   const double tolerance = is_coarse ? std::max(options.tolerance, 1e-5) : options.tolerance;
   Backlog backlog(options.schedule == BpSchedule::residual ? layout.blocks().size() : 0);
-  Steering<T> steering(propagation.semiring() == Semiring::sum_product &&
-                       may_accelerate<T>(layout, options));
+  Steering<T> steering(
+      options.warm_start == nullptr,
+      propagation.semiring() == Semiring::sum_product && may_accelerate<T>(layout, options));
   Convergence state;
   // The first few cost less than the set-up did, and without them the answer means nothing.
   constexpr std::size_t fewest = 10;

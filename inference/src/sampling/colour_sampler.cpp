@@ -4,7 +4,6 @@
 
 #include "local/potentials.hpp"
 #include "sampling/kernels.hpp"
-#include "sepset/graph/structure/colouring.hpp"
 
 namespace sepset::sampling {
 namespace {
@@ -87,9 +86,11 @@ class ColourWalker final : public Walker {
 
 class ColourSampler final : public Sampler {
  public:
-  ColourSampler(const FactorGraph& graph, const Budget& budget, const ThreadPool& pool)
+  ColourSampler(const FactorGraph& graph, const Budget& budget, const ThreadPool& pool,
+                const local::Arrangements* kept)
       : graph_(graph),
-        layout_(graph, colour_variables(graph).classes, local::layout_options<float>(budget)),
+        layout_((kept != nullptr ? *kept : own_)
+                    .by_colour(graph, local::layout_options<float>(budget))),
         potentials_(local::load_potentials<float>(graph, layout_, pool)) {}
 
   [[nodiscard]] GibbsScheme scheme() const override { return GibbsScheme::colours; }
@@ -109,15 +110,16 @@ class ColourSampler final : public Sampler {
 
  private:
   const FactorGraph& graph_;
-  local::Layout layout_;
+  local::Arrangements own_;
+  const local::Layout& layout_;
   local::Potentials<float> potentials_;
 };
 
 }  // namespace
 
 std::unique_ptr<Sampler> colour_sampler(const FactorGraph& graph, const Budget& budget,
-                                        const ThreadPool& pool) {
-  return std::make_unique<ColourSampler>(graph, budget, pool);
+                                        const ThreadPool& pool, const local::Arrangements* kept) {
+  return std::make_unique<ColourSampler>(graph, budget, pool, kept);
 }
 
 }  // namespace sepset::sampling

@@ -8,11 +8,11 @@ namespace sepset::sampling {
 
 std::unique_ptr<Sampler> make_sampler(const FactorGraph& graph, GibbsScheme scheme,
                                       const Budget& budget, const ThreadPool& pool,
-                                      std::uint64_t seed) {
+                                      std::uint64_t seed, const local::Arrangements* kept) {
   if (scheme == GibbsScheme::automatic || scheme == GibbsScheme::colours) {
     constexpr double widest_spread_in_float = 500;  // Rounding then moves a log by 1.5e-5 at most.
     if (local::largest_spread(graph) <= widest_spread_in_float) {
-      return colour_sampler(graph, budget, pool);
+      return colour_sampler(graph, budget, pool, kept);
     }
     scheme = GibbsScheme::single_site;
   }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "local/arrangements.hpp"
 #include "sepset/graph/support/random.hpp"
 #include "sepset/graph/support/thread_pool.hpp"
 #include "sepset/inference/gibbs.hpp"
@@ -52,15 +53,18 @@ class Sampler {
   [[nodiscard]] virtual std::unique_ptr<Walker> walker(const ThreadPool* pool) const = 0;
 };
 
+// Unless `kept` is null, it holds the graph's layout from call to call.
 [[nodiscard]] std::unique_ptr<Sampler> colour_sampler(const FactorGraph& graph,
-                                                      const Budget& budget, const ThreadPool& pool);
+                                                      const Budget& budget, const ThreadPool& pool,
+                                                      const local::Arrangements* kept);
 // For trees and for single sites.
 [[nodiscard]] std::unique_ptr<Sampler> block_sampler(const FactorGraph& graph, GibbsScheme scheme,
                                                      const Budget& budget, std::uint64_t seed);
 // `automatic` gives colours. Those give way to single sites if float is too coarse for the tables.
 [[nodiscard]] std::unique_ptr<Sampler> make_sampler(const FactorGraph& graph, GibbsScheme scheme,
                                                     const Budget& budget, const ThreadPool& pool,
-                                                    std::uint64_t seed);
+                                                    std::uint64_t seed,
+                                                    const local::Arrangements* kept = nullptr);
 
 // For each variable, the sum of the factors that are on it alone.
 [[nodiscard]] Ragged<double> summed_unaries(const FactorGraph& graph);
