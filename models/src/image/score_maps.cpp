@@ -67,7 +67,7 @@ ScoreMaps arrange(const NpyArray& array, const GridShape& shape,
     std::optional<ImageView> first = fit(array, axes.front(), axes.subspan(1), shape);
     std::optional<ImageView> last = fit(array, axes.back(), axes.first(axes.size() - 1), shape);
     if (order) (order == ChannelOrder::first ? last : first).reset();
-    if (first && last) {
+    if (first && last && first->channels() > 1) {
       throw InputError(array.name, 0,
                        fmt::format("the shape {} does not say which axis has the labels. Give "
                                    "--label-axis first or --label-axis last.",
