@@ -213,15 +213,15 @@ Schedule make_schedule(const ContractionTree& tree, const TreeCosts& costs, Pass
   };
   Schedule best = Scheduler(tree, costs, pass, unlimited).run();
   const double smallest = std::ranges::max(costs.entries) / 2;
-  for (double segment = std::min(best.entries / 1.5, room);
-       pass != Pass::collect && segment >= smallest && best.entries > std::min(room, cached);
-       segment /= 1.5) {
+  double segment = std::min(best.entries / 1.5, room);
+  while (pass != Pass::collect && segment >= smallest && best.entries > std::min(room, cached)) {
     Schedule next = Scheduler(tree, costs, pass, segment).run();
     if (merit(next) < merit(best)) {
       best = std::move(next);
     } else if (next.nanoseconds > merit(best).second && best.entries <= room) {
       break;
     }
+    segment /= 1.5;
   }
   return best;
 }

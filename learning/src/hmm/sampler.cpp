@@ -23,8 +23,12 @@ double draw_normal(Random& random) {
 double draw_poisson(Random& random, double rate) {
   if (rate < 10) {  // Count the arrivals in a unit of time.
     const double end = std::exp(-rate);
-    double count = -1;
-    for (double product = 1; product >= end; product *= random.uniform()) ++count;
+    double count = 0;
+    double product = random.uniform();
+    while (product >= end) {
+      product *= random.uniform();
+      ++count;
+    }
     return count;
   }
   // Transformed rejection (Hörmann, 1993).
