@@ -73,12 +73,9 @@ void add_softmax(const pairwise::Softmax<T>& factor, Buffer<T>& scratch, T* out)
   for (std::size_t j = 0; j < used; j += lanes<T>) {
     const Vec<T> right = load_padded(factor.right.data(), columns, j, -infinity<T>);
     for (std::size_t i = 0; i < factor.left.size(); ++i) {
-      Vec<T> scores = hn::Add(splat(factor.left[i]), right);
-      if (factor.table != nullptr) {
-        scores = hn::MulAdd(load_padded(factor.table + i * factor.stride, columns, j, T{0}),
-                            splat(factor.scale), scores);
-      }
-      store(scores, weights + i * used + j);
+      const Vec<T> table = load_padded(factor.table + i * factor.stride, columns, j, T{0});
+      store(hn::MulAdd(table, splat(factor.scale), hn::Add(splat(factor.left[i]), right)),
+            weights + i * used + j);
     }
   }
   exponentiate(weights, size, weights);

@@ -64,7 +64,7 @@ struct SweepResult {
 // A factor's marginals, in proportion to exp(scale table(i, j) + left(i) + right(j)).
 template <class T>
 struct Softmax {
-  const T* table;  // Null stands for 0.
+  const T* table;
   T scale;
   std::span<const T> left;
   std::span<const T> right;  // It can be read in whole vectors.

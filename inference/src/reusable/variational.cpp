@@ -15,47 +15,54 @@ namespace {
 // Stands for the log of a belief of 0. Being finite, it leaves every factor some weight.
 constexpr double closed = -1e30;
 
-// Adds a factor's beliefs, exp(scale table + Sum_v log_input(v, x_v)) normalised, to `out`.
+// Adds factors' beliefs to `out`. input(v, row) writes what comes from a variable.
 template <class T>
 class FactorBeliefs {
  public:
   explicit FactorBeliefs(const Job<T>& job)
       : job_(job), compiled_(job.structure.compiled()), right_(compiled_.stride, 0) {}
 
-  // With a scale of 0 the table is left out.
+  // Adds exp(scale table + Sum_v log_input(v, x_v)), normalised.
   void add(std::size_t f, double scale, auto log_input) {
-    const std::span<const Variable> scope = compiled_.scope(f);
-    left_.assign(1, 0);
-    for (const Variable v : scope.first(scope.size() - 1)) {
-      const std::size_t states = read(v, log_input);
-      const std::size_t before = left_.size();
-      left_.resize(before * states);
-      for (std::size_t k = before; k-- > 0;) {
-        const T base = left_[k];
-        for (std::size_t s = 0; s < states; ++s) left_[k * states + s] = base + right_[s];
-      }
-    }
+    const std::size_t columns = spread(f, 0, std::plus(), log_input);
     const std::size_t offset = compiled_.table(f).offset;
-    pairwise::kernels<T>().add_softmax({.table = scale > 0 ? &job_.potentials[offset] : nullptr,
+    pairwise::kernels<T>().add_softmax({.table = &job_.potentials[offset],
                                         .scale = static_cast<T>(scale),
                                         .left = left_,
-                                        .right = {right_.data(), read(scope.back(), log_input)},
+                                        .right = {right_.data(), columns},
                                         .stride = compiled_.stride},
                                        scratch_, &job_.out[offset]);
   }
 
-  // For a factor of one variable, whose row of `out` must have been written.
-  void add_own(std::size_t f) {
-    const T* const row = &job_.out[compiled_.scope(f)[0] * compiled_.stride];
-    T* const to = &job_.out[compiled_.table(f).offset];
-    std::transform(row, row + compiled_.stride, to, to, std::plus());
+  // Adds the product of the variables' marginals.
+  void add_product(std::size_t f, const Marginals& marginals) {
+    const std::size_t columns = spread(f, 1, std::multiplies(), [&](Variable v, std::span<T> row) {
+      std::ranges::copy(marginals[v], row.begin());
+    });
+    T* row = &job_.out[compiled_.table(f).offset];
+    for (const T weight : left_) {
+      for (std::size_t j = 0; j < columns; ++j) row[j] += weight * right_[j];
+      row += compiled_.stride;
+    }
   }
 
  private:
-  std::size_t read(Variable v, auto log_input) {
-    const std::span<T> row(right_.data(), compiled_.num_states[v]);
-    log_input(v, row);
-    return row.size();
+  // Combines the inputs of all but the last variable into a number for each of the table's rows, on
+  // the left. The last one's goes on the right, and its length is returned.
+  std::size_t spread(std::size_t f, T unit, auto combine, auto input) {
+    left_.assign(1, unit);
+    const std::span<const Variable> scope = compiled_.scope(f);
+    for (std::size_t position = 0;; ++position) {
+      const std::size_t states = compiled_.num_states[scope[position]];
+      input(scope[position], std::span(right_.data(), states));
+      if (position + 1 == scope.size()) return states;
+      const std::size_t before = left_.size();
+      left_.resize(before * states);
+      for (std::size_t k = before; k-- > 0;) {
+        const T base = left_[k];
+        for (std::size_t s = 0; s < states; ++s) left_[k * states + s] = combine(base, right_[s]);
+      }
+    }
   }
 
   const Job<T>& job_;
@@ -111,10 +118,14 @@ GraphSolution propagate_beliefs(const Job<T>& job) {
   if (job.out.empty()) return solution_of(result);
 
   write_rows(result.variables, compiled.stride, job.out);
+  const auto is_uncertain = [&](Variable v) {
+    return std::ranges::count_if(result.variables[v], [](double p) { return p > 0; }) > 1;
+  };
   FactorBeliefs<T> beliefs(job);
   for (std::size_t f = 0; f < compiled.num_factors(); ++f) {
-    if (compiled.scope(f).size() == 1) {
-      beliefs.add_own(f);
+    // Such a factor may have had no messages.
+    if (std::ranges::count_if(compiled.scope(f), is_uncertain) < 2) {
+      beliefs.add_product(f, result.variables);
       continue;
     }
     const double scale = result.weights.empty() ? 1 : 1 / result.weights[f];
@@ -139,17 +150,14 @@ GraphSolution fit_mean_field(const Job<T>& job) {
                                  .tolerance = job.options.tolerance,
                                  .seed = job.options.seed,
                                  .warm_start = recall(job.warm, start) ? &start : nullptr};
-  MeanFieldResult result = local::mean_field(graph, options, compiled.arrangements);
+  const MeanFieldResult result = local::mean_field(graph, options, compiled.arrangements);
   keep(result.variables, job.warm);
   if (job.out.empty()) return solution_of(result);
 
   write_rows(result.variables, compiled.stride, job.out);
-  for (double& q : result.variables.values()) q = std::log(q);
   FactorBeliefs<T> beliefs(job);
   for (std::size_t f = 0; f < compiled.num_factors(); ++f) {
-    beliefs.add(f, 0, [&](Variable v, std::span<T> row) {
-      std::ranges::copy(result.variables[v], row.begin());
-    });
+    beliefs.add_product(f, result.variables);
   }
   return solution_of(result);
 }
