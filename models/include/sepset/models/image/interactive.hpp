@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "sepset/graph/support/budget.hpp"
+#include "sepset/models/image/image.hpp"
+
+// Segmentation from a box or from scribbles. Each label has a mixture of Gaussians over the
+// colours, and fitting these alternates with graph cuts (Rother, Kolmogorov and Blake, 2004).
+namespace sepset {
+
+// The pixels x0 <= x < x1 and y0 <= y < y1; in a volume, of every slice.
+struct Box {
+  std::size_t x0 = 0;
+  std::size_t y0 = 0;
+  std::size_t x1 = 0;
+  std::size_t y1 = 0;
+};
+
+struct InteractiveOptions {
+  double smoothness = 50;          // What it costs to part two neighbours of the same colour.
+  std::size_t components = 8;      // Of each label's mixture.
+  std::size_t max_iterations = 5;  // Of fitting and cutting, at each scale.
+  bool keep_costs = false;
+  std::uint64_t seed = 0;
+  Budget budget;  // When the time is up, no more iterations are begun than an answer needs.
+};
+
+struct Segmentation {
+  LabelMap map;
+  // On request: the unary costs of the last cut, in float32, with a channel for each label. They
+  // are +inf where the box or a stroke rules the label out.
+  Image costs;
+};
+
+// Label 1 is the object and 0 the rest. The box should hold all of the object, with a little room.
+[[nodiscard]] Segmentation segment_box(const ImageView& image, const Box& box,
+                                       const InteractiveOptions& options = {});
+
+// The scribbles hold a label or `unmarked` at each pixel, and at least two different labels.
+[[nodiscard]] Segmentation segment_scribbles(const ImageView& image, const LabelMap& scribbles,
+                                             const InteractiveOptions& options = {});
+
+}  // namespace sepset
