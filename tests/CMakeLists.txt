@@ -30,7 +30,7 @@ function(sepset_add_tests folder)
 endfunction()
 
 sepset_add_tests(graph sepset::graph)
-sepset_add_tests(inference sepset::inference EACH_SIMD_TARGET)
+sepset_add_tests(inference sepset::inference Boost::headers EACH_SIMD_TARGET)
 sepset_add_tests(learning sepset::learning EACH_SIMD_TARGET)
 sepset_add_tests(models sepset::sepset)
 sepset_add_tests(image sepset::image JPEG::JPEG ZLIB::ZLIB EACH_SIMD_TARGET)

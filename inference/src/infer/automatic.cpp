@@ -4,6 +4,7 @@
 
 #include "infer/methods.hpp"
 #include "local/forests.hpp"
+#include "sepset/inference/minimum_cut.hpp"
 
 namespace sepset {
 namespace {
@@ -36,6 +37,9 @@ class Chooser {
     const bool suits_tree = task != Task::marginal_map && task != Task::sample;
     if (suits_tree && !local::find_cycle(*graph_)) {
       if (auto result = try_method(Method::tree, 1)) return std::move(*result);
+    }
+    if (task == Task::map) {
+      if (auto result = try_method(Method::cut, 0.5)) return std::move(*result);
     }
     std::string reason;
     try {
@@ -108,13 +112,15 @@ class Chooser {
     return run_method(*graph_, options);
   }
 
-  // Nothing if the budget is too small for that method.
+  // Nothing if the budget is too small for that method, or the graph does not suit it.
   std::optional<InferResult> try_method(Method method, double share) {
     try {
       if (method == Method::tree || !deadline_.passed()) return attempt(method, share);
     } catch (const OverBudget&) {
       return std::nullopt;
     } catch (const OutOfTime&) {
+      return std::nullopt;
+    } catch (const NoGraphCut&) {
       return std::nullopt;
     }
     return std::nullopt;

@@ -16,7 +16,7 @@ struct MethodFacts {
   std::string_view takes;  // Its tasks and its options.
 };
 
-constexpr std::array<MethodFacts, 14> methods = {{
+constexpr std::array<MethodFacts, 17> methods = {{
     {"auto", "marginals logz map mmap sample factors"},
     {"exact", "marginals logz map mmap sample factors"},
     {"enumeration", "marginals logz map factors"},
@@ -30,6 +30,9 @@ constexpr std::array<MethodFacts, 14> methods = {{
     {"gibbs", "marginals sample factors tolerance scheme chains sweeps burn-in thinning"},
     {"ais", "logz tolerance scheme chains sweeps"},
     {"trws", "map max-iterations tolerance"},
+    {"cut", "map"},
+    {"expansion", "map max-iterations"},
+    {"swap", "map max-iterations"},
     {"search", "map mmap"},
 }};
 

@@ -11,6 +11,7 @@
 #include "sepset/inference/join_graph.hpp"
 #include "sepset/inference/map_search.hpp"
 #include "sepset/inference/mean_field.hpp"
+#include "sepset/inference/moves.hpp"
 #include "sepset/inference/tree_bp.hpp"
 #include "sepset/inference/trws.hpp"
 
@@ -159,6 +160,12 @@ InferResult run_engine(const FactorGraph& graph, const InferOptions& options) {
       return run_annealing(graph, options);
     case Method::trws:
       return common(trws(graph, adapt<TrwsOptions>(options)));
+    case Method::cut:
+      return common(minimum_cut(graph, adapt<CutOptions>(options)));
+    case Method::expansion:
+      return common(expansion_moves(graph, adapt<MoveOptions>(options)));
+    case Method::swap:
+      return common(swap_moves(graph, adapt<MoveOptions>(options)));
     case Method::search:
       return is_map ? common(search_map(graph, adapt<MapSearchOptions>(options)))
                     : search_marginal_map(graph, options);

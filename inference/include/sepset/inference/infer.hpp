@@ -29,6 +29,9 @@ enum class Method {
   gibbs,
   ais,
   trws,
+  cut,
+  expansion,
+  swap,
   search,
 };
 [[nodiscard]] std::string_view name_of(Method method);
