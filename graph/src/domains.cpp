@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "sepset/graph/table_memo.hpp"
+
 namespace sepset {
 
 Domains::Domains(const FactorGraph& graph, const Evidence& evidence)
     : graph_(&graph), queued_(graph.num_factors()) {
   check_evidence(graph, evidence);
   std::vector<std::uint32_t> degrees(graph.num_variables());
+  TableMemo has_zeros(
+      [](auto table) { return std::ranges::find(table, forbidden) != table.end(); });
   for (std::uint32_t f = 0; f < graph.num_factors(); ++f) {
     const auto [scope, table] = graph.factor(f);
-    if (std::ranges::find(table, forbidden) == table.end()) continue;
+    if (!has_zeros(table)) continue;
     consistent_ = consistent_ && !scope.empty();
     queue_.push_back(f);
     queued_[f] = 1;

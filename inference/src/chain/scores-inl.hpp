@@ -8,6 +8,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 
 #include "chain/semirings-inl.hpp"
 #include "chain/trellis.hpp"
@@ -97,17 +98,47 @@ void scale_transitions(Trellis<T>& trellis) {
   scaled.has_forward = true;
 }
 
+#if HWY_TARGET != HWY_SCALAR
+// Transposes four rows of four numbers.
+HWY_INLINE void transpose_tile(const float* from, std::size_t stride, float* to) {
+  const hn::Full128<float> tag;
+  const auto row = [&](std::size_t i) HWY_ATTR { return hn::LoadU(tag, from + i * stride); };
+  const auto store_two = [&](auto even, auto odd, float* at) HWY_ATTR {
+    hn::StoreU(hn::InterleaveLower(tag, even, odd), tag, at);
+    hn::StoreU(hn::InterleaveUpper(tag, even, odd), tag, at + stride);
+  };
+  const std::array rows = {row(0), row(1), row(2), row(3)};
+  store_two(hn::InterleaveLower(tag, rows[0], rows[2]), hn::InterleaveLower(tag, rows[1], rows[3]),
+            to);
+  store_two(hn::InterleaveUpper(tag, rows[0], rows[2]), hn::InterleaveUpper(tag, rows[1], rows[3]),
+            to + 2 * stride);
+}
+#endif
+
 // to(j, i) = from(i, j), in rows of `stride`. The padding is left as it is.
 template <class T>
 void transpose(const T* HWY_RESTRICT from, std::size_t rows, std::size_t columns,
                std::size_t stride, T* HWY_RESTRICT to) {
-  constexpr std::size_t band = 32;  // Rows that are read side by side, within the L1 cache.
-  for (std::size_t first = 0; first < rows; first += band) {
-    const std::size_t last = std::min(first + band, rows);
-    for (std::size_t j = 0; j < columns; ++j) {
-      for (std::size_t i = first; i < last; ++i) to[j * stride + i] = from[i * stride + j];
+  // In tiles of `size` by `size`, of which the last overlap those before them.
+  const auto cover = [&](std::size_t size, auto move_tile) HWY_ATTR {
+    constexpr std::size_t band = 32;  // Rows that are read side by side, within the L1 cache.
+    for (std::size_t first = 0; first < rows; first += band) {
+      for (std::size_t j = 0; j < columns; j += size) {
+        const std::size_t column = std::min(j, columns - size);
+        for (std::size_t i = first; i < std::min(first + band, rows); i += size) {
+          const std::size_t row = std::min(i, rows - size);
+          move_tile(from + row * stride + column, to + column * stride + row);
+        }
+      }
+    }
+  };
+  if constexpr (std::is_same_v<T, float> && lanes<T> >= 4) {
+    if (std::min(rows, columns) >= 4) {
+      return cover(4,
+                   [&](const T* tile, T* place) HWY_ATTR { transpose_tile(tile, stride, place); });
     }
   }
+  cover(1, [](const T* entry, T* place) { *place = *entry; });
 }
 
 template <class T>

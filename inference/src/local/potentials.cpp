@@ -2,22 +2,10 @@
 
 #include <algorithm>
 
+#include "sepset/graph/table_memo.hpp"
+
 namespace sepset::local {
 namespace {
-
-// Calls visit(factor, value of its table) for the factors in a range. A run of factors that share
-// a table has it read once.
-void for_each_table(const FactorGraph& graph, std::size_t begin, std::size_t end, auto value_of,
-                    auto visit) {
-  const double* latest = nullptr;
-  double value = 0;
-  for (std::size_t f = begin; f < end; ++f) {
-    const std::span<const double> table = graph.factor(f).log_potentials;
-    if (table.data() != latest) value = value_of(table);
-    latest = table.data();
-    visit(f, value);
-  }
-}
 
 double peak_of(std::span<const double> table) { return std::ranges::max(table); }
 
@@ -74,10 +62,13 @@ Potentials<T> load_potentials(const FactorGraph& graph, const Layout& layout,
   Potentials<T> potentials;
   potentials.constant = load_unary(graph, layout, potentials.unary);
   Buffer<double> peaks(graph.num_factors());
-  for_each_table(graph, 0, graph.num_factors(), peak_of, [&](std::size_t f, double peak) {
-    peaks[f] = peak;
-    if (graph.factor(f).scope.size() != 1) potentials.constant += peak;
-  });
+  TableMemo known_peak(peak_of);
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    if (scope.size() == 1) continue;
+    peaks[f] = known_peak(table);
+    potentials.constant += peaks[f];
+  }
 
   potentials.tables.resize(layout.sizes().tables + layout.lanes());
   std::ranges::fill(std::span(potentials.tables).last(layout.lanes()), 0);
@@ -105,15 +96,16 @@ template Potentials<double> load_potentials(const FactorGraph&, const Layout&, c
                                             std::span<const double>);
 
 double largest_spread(const FactorGraph& graph) {
-  const auto spread_of = [](std::span<const double> table) {
+  TableMemo spread_of([](std::span<const double> table) {
     const double peak = peak_of(table);
     double lowest = peak;
     for (const double entry : table) lowest = std::min(lowest, entry == forbidden ? peak : entry);
     return lowest == peak ? 0 : peak - lowest;
-  };
+  });
   double largest = 0;
-  for_each_table(graph, 0, graph.num_factors(), spread_of,
-                 [&](std::size_t, double spread) { largest = std::max(largest, spread); });
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    largest = std::max(largest, spread_of(graph.factor(f).log_potentials));
+  }
   return largest;
 }
 

@@ -61,7 +61,7 @@ const reusable::Elimination& reusable::elimination_of(const GraphStructure& stru
         graph, {.steps_per_entry = 1, .max_steps = 1e7, .budget = {.threads = 1}});
     const double entries = total_entries(compiled);
     const double nanoseconds =
-        1500 * static_cast<double>(graph.num_factors()) + 15 * entries + order.total_tables;
+        700 * static_cast<double>(graph.num_factors()) + 10 * entries + 0.7 * order.total_tables;
     const StructureCost cost{.width = order.width,
                              .bytes = sizeof(double) * (2 * order.largest_table + 5 * entries),
                              .seconds = 1e-9 * nanoseconds};

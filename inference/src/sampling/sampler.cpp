@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "local/potentials.hpp"
+#include "sepset/graph/table_memo.hpp"
 
 namespace sepset::sampling {
 
@@ -30,11 +31,9 @@ Ragged<double> summed_unaries(const FactorGraph& graph) {
 }
 
 bool has_zeros(const FactorGraph& graph) {
-  const double* latest = nullptr;
+  TableMemo forbids([](auto table) { return std::ranges::find(table, forbidden) != table.end(); });
   for (std::size_t f = 0; f < graph.num_factors(); ++f) {
-    const std::span<const double> table = graph.factor(f).log_potentials;
-    if (table.data() != latest && std::ranges::find(table, forbidden) != table.end()) return true;
-    latest = table.data();
+    if (forbids(graph.factor(f).log_potentials)) return true;
   }
   return false;
 }
