@@ -24,6 +24,24 @@ void repair(const FactorGraph& graph, const Budget& budget, Random& random,
   assignment = std::move(*allowed);
 }
 
+std::vector<State> random_states(const Compiled& compiled, std::size_t chains, Random& random) {
+  const std::size_t size = compiled.num_states.size();
+  require_memory(sizeof(State) * static_cast<double>(chains * size), "the chains");
+  std::vector<State> states(chains * size);
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    states[k] = static_cast<State>(random.below(compiled.num_states[k % size]));
+  }
+  return states;
+}
+
+void count_entries(const Compiled& compiled, const Assignment& assignment,
+                   std::span<std::uint64_t> counts) {
+  const std::size_t stride = compiled.stride;
+  for (Variable v = 0; v < assignment.size(); ++v) ++counts[v * stride + assignment[v]];
+  const std::size_t num_factors = compiled.num_factors();
+  for (std::size_t f = 0; f < num_factors; ++f) ++counts[compiled.entry(f, assignment)];
+}
+
 void check_states(const Compiled& compiled, std::span<const State> states, std::size_t chains) {
   const std::size_t size = compiled.num_states.size();
   if (states.size() != chains * size) {
@@ -42,9 +60,9 @@ void check_states(const Compiled& compiled, std::span<const State> states, std::
 template <class T>
 GraphSolution sample(const Job<T>& job) {
   const GraphSolverOptions& options = job.options;
-  constexpr std::size_t most = std::size_t{1} << 24;  // Float counts no further.
+  constexpr std::size_t most = 1'000'000'000;
   sampling::check_count("the number of chains", options.chains, most);
-  sampling::check_count("the number of sweeps", options.sweeps, most / options.chains);
+  sampling::check_count("the number of sweeps", options.sweeps, most);
   const Compiled& compiled = job.structure.compiled();
   const std::size_t size = compiled.num_states.size();
   const FactorGraph graph = job.structure.to_factor_graph(job.potentials);
@@ -53,11 +71,7 @@ GraphSolution sample(const Job<T>& job) {
   WarmStart& warm = job.warm != nullptr ? *job.warm : passing;
   Random random(options.seed + 0x9E3779B97F4A7C15 * warm.calls);
   const bool is_new = warm.states.empty();
-  for (std::size_t c = 0; is_new && c < options.chains; ++c) {
-    for (const State states : compiled.num_states) {
-      warm.states.push_back(static_cast<State>(random.below(states)));
-    }
-  }
+  if (is_new) warm.states = random_states(compiled, options.chains, random);
   check_states(compiled, warm.states, options.chains);
 
   const Budget budget = budget_of(options);
@@ -68,11 +82,7 @@ GraphSolution sample(const Job<T>& job) {
   const auto walker = sampler->walker(nullptr);
   const std::size_t burn_in = is_new ? options.burn_in : 0;
   Assignment assignment(size);
-  double total_score = 0;
-  const auto select = [&](std::size_t entry) {
-    total_score += job.potentials[entry];
-    if (!job.out.empty()) ++job.out[entry];
-  };
+  std::vector<std::uint64_t> counts(compiled.num_potentials);
   for (std::size_t c = 0; c < options.chains; ++c) {
     const auto kept = std::span(warm.states).subspan(c * size, size);
     std::ranges::copy(kept, assignment.begin());
@@ -83,17 +93,20 @@ GraphSolution sample(const Job<T>& job) {
       walker->sweep(random, {}, false);
       if (sweep < burn_in) continue;
       walker->get(assignment);
-      for (Variable v = 0; v < size; ++v) select(v * compiled.stride + assignment[v]);
-      for (std::size_t f = 0; f < compiled.num_factors(); ++f)
-        select(compiled.entry(f, assignment));
+      count_entries(compiled, assignment, counts);
     }
     std::ranges::copy(assignment, kept.begin());
   }
-  const auto samples = static_cast<T>(options.chains * options.sweeps);
-  for (T& count : job.out) count /= samples;
-  return {.log_partition = total_score / samples,
-          .guarantee = Guarantee::lower_bound,
-          .iterations = options.sweeps};
+
+  GraphSolution solution{.guarantee = Guarantee::lower_bound, .iterations = options.sweeps};
+  const double share = 1 / static_cast<double>(options.chains * options.sweeps);
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    if (counts[k] == 0) continue;
+    const double frequency = share * static_cast<double>(counts[k]);
+    solution.log_partition += frequency * job.potentials[k];
+    if (!job.out.empty()) job.out[k] = static_cast<T>(frequency);
+  }
+  return solution;
 }
 
 template GraphSolution sample(const Job<float>&);
