@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
+
+#include "features/row_counts.hpp"
 
 namespace sepset {
 namespace {
@@ -31,29 +32,6 @@ std::span<const Label> likely_labels(const Labelling& labelling, std::size_t pos
                                                                               : labels.first(0);
 }
 
-class RowCounts {
- public:
-  explicit RowCounts(std::size_t rows) : counts_(rows, 0) {}
-
-  void add(std::size_t row, double count) {
-    if (counts_[row] == 0) counted_.push_back(static_cast<std::uint32_t>(row));
-    counts_[row] += count;
-  }
-
-  // Calls visit(row) for those that have reached `least`, and starts again.
-  void drain(double least, auto visit) {
-    for (const std::uint32_t row : counted_) {
-      // Ten weights of 0.1 sum to just under 1.
-      if (std::exchange(counts_[row], 0) >= least * (1 - 1e-9)) visit(row);
-    }
-    counted_.clear();
-  }
-
- private:
-  Buffer<double> counts_;
-  std::vector<std::uint32_t> counted_;
-};
-
 // The rows of the attributes that occur often enough, with whatever label.
 std::vector<std::uint32_t> frequent_rows(const Observations& observations,
                                          const Labelling& labelling, const ChainWeights& shape,
@@ -70,18 +48,7 @@ std::vector<std::uint32_t> frequent_rows(const Observations& observations,
     });
   });
   std::vector<std::uint32_t> rows;
-  counts.drain(least, [&](std::uint32_t row) { rows.push_back(row); });
-  return rows;
-}
-
-std::vector<std::vector<std::uint32_t>> rows_by_label(const ChainWeights* weights,
-                                                      std::size_t labels) {
-  std::vector<std::vector<std::uint32_t>> rows(labels);
-  for (std::uint32_t row = 0; weights != nullptr && row < weights->num_rows(); ++row) {
-    for (std::size_t k = weights->starts[row]; k < weights->starts[row + 1]; ++k) {
-      if (weights->values[k] != 0) rows[weights->labels[k]].push_back(row);
-    }
-  }
+  counts.drain(least, [&](std::uint32_t row, double /*count*/) { rows.push_back(row); });
   return rows;
 }
 
@@ -98,7 +65,10 @@ Buffer<WeightPair> select_pairs(const Observations& observations, const Labellin
   for_each_position(observations, labelling, [&](const Position& at) {
     for (const Label label : likely_labels(labelling, at.index)) positions[label].push_back(at);
   });
-  const auto kept = rows_by_label(options.kept, shape.num_labels);
+  const ChainWeights* const old = options.kept;
+  const auto kept = rows_by_column(
+      old == nullptr ? SparseRowsView() : SparseRowsView{old->starts, old->labels, old->values},
+      shape.num_labels);
   std::vector<std::uint32_t> full;
   if (options.unseen_weights == UnseenWeights::all) {
     full = frequent_rows(observations, labelling, shape, options.min_count);
@@ -122,7 +92,7 @@ Buffer<WeightPair> select_pairs(const Observations& observations, const Labellin
     for (const std::uint32_t row : kept[label]) counts.add(row, certain);
     for (const std::uint32_t row : full) counts.add(row, certain);
     std::ranges::for_each(positions[label], count_at);
-    counts.drain(options.min_count, [&](std::uint32_t row) {
+    counts.drain(options.min_count, [&](std::uint32_t row, double /*count*/) {
       pairs.push_back({row, static_cast<std::uint16_t>(label)});
     });
   }

@@ -7,6 +7,7 @@
 #include "sepset/learning/attributes.hpp"
 #include "sepset/learning/chain_problem.hpp"
 #include "sepset/learning/chain_weights.hpp"
+#include "sepset/learning/row_placement.hpp"
 
 namespace sepset {
 
@@ -37,7 +38,7 @@ class AttributeFeatures {
                     const AttributeFeatureOptions& options = {});
 
   // The number of weights, without the gaps that the optimiser's vector has.
-  [[nodiscard]] std::size_t size() const { return pattern_.labels.size(); }
+  [[nodiscard]] std::size_t size() const { return placement_.size(); }
 
   // For the observations that the features were made from. Local features need the
   // previous_labels().
@@ -50,31 +51,9 @@ class AttributeFeatures {
   [[nodiscard]] Buffer<double> pack(const ChainWeights& rows) const;
 
  private:
-  class Compiler;
-
-  // A dense row's weight for label j is at first + j; a sparse row's k-th is at first + k.
-  struct Placement {
-    std::uint32_t first;
-    std::uint32_t entries : 31;  // 0 if dense.
-    std::uint32_t dense : 1;
-  };
-
-  void find_pattern(const Observations& observations, const Labelling& labelling,
-                    const AttributeFeatureOptions& options, Buffer<float>& uses);
-  void place_rows(const Buffer<float>& uses);
-  // Calls visit(label, place in the optimiser's vector) for each weight of a row.
-  void for_each_weight(std::size_t row, auto visit) const {
-    const Placement place = placements_[row];
-    for (std::size_t first = pattern_.starts[row], k = first; k < pattern_.starts[row + 1]; ++k) {
-      visit(pattern_.labels[k], place.first + (place.dense ? pattern_.labels[k] : k - first));
-    }
-  }
-
-  ChainWeights pattern_;  // Without values.
+  ChainWeights shape_;  // Without rows.
   bool local_;
-  Buffer<float> hints_;  // The curvature hint of each row's weights.
-  Buffer<Placement> placements_;
-  std::vector<Problem::Band> bands_;
+  RowPlacement placement_;
 };
 
 }  // namespace sepset

@@ -5,7 +5,7 @@
 #include "sepset/learning/allowed_transitions.hpp"
 #include "sepset/learning/attributes.hpp"
 #include "sepset/learning/chain_weights.hpp"
-#include "sepset/learning/feature_map.hpp"
+#include "sepset/learning/row_scorer.hpp"
 
 namespace sepset {
 
@@ -28,25 +28,12 @@ class ChainScorer {
   [[nodiscard]] std::span<float> states() { return states_; }
 
  private:
-  // A row of weights, to be added to a row of scores.
-  struct Term {
-    std::uint32_t begin;
-    std::uint32_t end;
-    float value;
-    std::size_t scores;
-  };
-
-  [[nodiscard]] Term term(std::size_t row, float value, std::size_t scores) const {
-    return {weights_->starts[row], weights_->starts[row + 1], value, scores};
-  }
-  void add(const Term& term, Buffer<float>& scores) const;
   void score_states(const Attributes& attributes, std::size_t first, std::size_t length);
   void score_edges(const Attributes& attributes, std::size_t first, std::size_t length);
 
   const ChainWeights* weights_;
   std::size_t stride_;
-  FeatureMap full_rows_;
-  Buffer<Term> other_rows_;
+  RowScorer rows_;
   Buffer<float> states_;
   Buffer<float> transitions_;
   Buffer<float> edges_;
