@@ -63,6 +63,18 @@ void mistake_driven(const FitContext& context, FitResult& result);
 // soon as a quasi-Newton method looks the faster way on.
 void dual_ascent(const FitContext& context, double tolerance, bool may_yield, FitResult& result);
 
+// For a loss whose marginals() gives a maximum of linear functions, and its subgradient. It needs
+// an l2 penalty, and keeps the weights in `result` only if it finds no better.
+void frank_wolfe(const FitContext& context, FitResult& result);
+
+// What stochastic_approximation() must know of a problem whose marginals are sampled.
+struct GradientNoise {
+  Buffer<float> feature_sizes;       // The typical value of each weight's feature; 0 in a gap.
+  std::vector<std::size_t> samples;  // How many are behind each example's marginals.
+};
+void stochastic_approximation(const FitContext& context, const GradientNoise& noise,
+                              FitResult& result);
+
 // The memory that dual ascent keeps for the examples.
 [[nodiscard]] double dual_state_bytes(const Problem& problem);
 

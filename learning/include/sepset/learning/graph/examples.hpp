@@ -61,6 +61,8 @@ class GraphExamples {
   [[nodiscard]] std::size_t num_graphs() const { return names_.size(); }
   // The given name, or else "example 7".
   [[nodiscard]] std::string name(std::size_t graph) const;
+  // The same, with the number of the labelling if there are several.
+  [[nodiscard]] std::string name(std::size_t graph, std::size_t labelling) const;
   [[nodiscard]] std::span<const KindId> kinds(std::size_t graph) const {
     return {kinds_.data() + starts_[graph].variable, kinds_.data() + starts_[graph + 1].variable};
   }
@@ -91,9 +93,14 @@ class GraphExamples {
     return labellings_[starts_[graph].labelling + index + 1].importance;
   }
 
-  // Throws, naming the graph, unless its variables, factors and labels fit the schema and each
-  // other. Training and prediction call it.
+  // Throws, naming the graph, unless its variables and factors fit the schema and each other.
+  // Training and prediction call it.
   void check(const GraphSchema& schema, std::size_t graph) const;
+  // Likewise for the labels of a graph that has passed that.
+  void check_labels(const GraphSchema& schema, std::size_t graph) const;
+  // And for any other states of its variables.
+  void check_states(const GraphSchema& schema, std::size_t graph,
+                    std::span<const State> states) const;
 
  private:
   struct Start {
@@ -112,6 +119,8 @@ class GraphExamples {
   };
 
   Start& latest_end();
+  void append_feature(FeatureValue feature);
+  Features close_features();
 
   std::vector<std::string> names_;
   std::vector<Start> starts_ = {{}};

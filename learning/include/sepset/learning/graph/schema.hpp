@@ -63,6 +63,8 @@ struct GraphSchema {
   [[nodiscard]] std::size_t num_rows(GroupId group) const;
   [[nodiscard]] std::size_t num_columns(GroupId group) const;
   [[nodiscard]] Cell cell(GroupId group, std::span<const State> states) const;
+  // The first states that fall into a cell.
+  [[nodiscard]] std::vector<State> states_of(GroupId group, Cell cell) const;
 
   // Throws, naming the group, unless all of this fits together.
   void check() const;

@@ -35,12 +35,14 @@ struct GraphTrainingOptions {
   // `transitions` gives each bias a weight for every entry, and a feature those it is seen with.
   UnseenWeights unseen_weights = UnseenWeights::transitions;
   double min_count = 0;  // How often a feature must be seen with an entry to get a weight for it.
+  const GraphWeights* kept = nullptr;  // Those that are not 0 in it exist in any case.
 };
 
 struct GraphTrainingResult : FitSummary {
   GraphWeights weights;
-  std::size_t num_weights = 0;   // That were fitted, those that ended at 0 included.
-  std::size_t exact_graphs = 0;  // On how many of the graphs inference was exact.
+  std::size_t num_weights = 0;       // That were fitted, those that ended at 0 included.
+  std::size_t exact_graphs = 0;      // On how many of the graphs inference was exact.
+  std::size_t unsettled_graphs = 0;  // On how many the messages had not converged in the end.
 };
 
 // Minimises the summed loss of all labellings, plus the penalty. Faults in the examples are
@@ -65,7 +67,17 @@ class GraphLearner {
   [[nodiscard]] GraphTrainingResult train(const FitOptions& options,
                                           std::span<const double> start = {});
 
+  // The same for a problem that wraps this one, as those of adapted_problems.hpp do.
+  [[nodiscard]] FitResult minimise(const Problem& adapted, const FitOptions& options,
+                                   std::span<const double> start = {});
+
+  // A graph with variables and one labelling is one of its examples. It keeps messages between
+  // calls, so only one optimiser may use it at a time.
   [[nodiscard]] const Problem& problem() const;
+  // Hands it over, once, to be wrapped. The two must then live as long as either is used.
+  [[nodiscard]] std::unique_ptr<Problem> take_problem();
+  [[nodiscard]] std::size_t exact_graphs() const;
+  [[nodiscard]] std::size_t unsettled_graphs() const;
   [[nodiscard]] std::size_t num_weights() const;  // Without the gaps in the problem's vector.
   // The problem's vector, as FitProgress::weights gives it, in rows.
   [[nodiscard]] GraphWeights unpack(std::span<const double> weights) const;

@@ -44,8 +44,13 @@ class GraphWeights {
   [[nodiscard]] std::size_t num_active() const;
 
  private:
+  // Its row is counted among all rows.
+  [[nodiscard]] GraphSchema::Cell locate(GroupId group, std::uint32_t feature,
+                                         std::span<const State> states) const;
+  void check_rows() const;
+
   GraphSchema schema_;
-  std::vector<std::size_t> first_rows_;  // Of each group.
+  std::vector<std::size_t> first_rows_ = {0};  // Of each group, and the total.
   Buffer<std::uint32_t> starts_ = {0};
   Buffer<std::uint16_t> columns_;
   Buffer<float> values_;

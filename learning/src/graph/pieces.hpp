@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/wiring.hpp"
+#include "sepset/inference/graph_solver.hpp"
+#include "sepset/learning/graph/training.hpp"
+
+namespace sepset::crf {
+
+// A labelling that stands for all that equal it.
+struct Sample {
+  std::size_t labelling;
+  double share;  // Of its piece's importance.
+};
+
+// A variable whose label is to be predicted from its neighbours' in a labelling, and which stands
+// for all in which they and it have the same states.
+struct Site {
+  Variable variable;
+  std::uint32_t labelling;
+  double share;
+};
+
+// One of the optimiser's examples: a graph, and those of its labellings whose losses are best
+// computed together.
+struct Piece {
+  std::size_t graph = 0;
+  const Wiring* wiring = nullptr;
+  GraphMethod method = GraphMethod::exact;
+  double importance = 0;
+  bool is_partial = false;  // Then each of its samples has hidden variables.
+  std::vector<Sample> samples;
+  std::vector<Site> sites;  // For pseudo-likelihood, unless each variable of one sample is a site.
+};
+
+// Cuts a graph into pieces, which are copies of `whole` but for their labellings. A graph with one
+// labelling is one piece.
+void add_pieces(const Piece& whole, const GraphExamples& examples, GraphLoss loss,
+                std::vector<Piece>& pieces);
+
+}  // namespace sepset::crf
