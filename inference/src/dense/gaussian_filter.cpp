@@ -16,7 +16,7 @@ void filter(const dense::Lattice& lattice, std::span<const float> values, std::s
             const ThreadPool& pool, bool transposed) {
   const dense::Tiling& tiling = lattice.tiling();
   const std::size_t channels = values.size() / tiling.pixels();
-  if (values.size() != channels * tiling.pixels() || out.size() != values.size()) {
+  if (channels == 0 || values.size() != channels * tiling.pixels() || out.size() != values.size()) {
     throw Error(
         fmt::format("a filter for {} pixels got {} values and room for {}; both must be the "
                     "same multiple of the pixels.",
@@ -24,7 +24,6 @@ void filter(const dense::Lattice& lattice, std::span<const float> values, std::s
   }
   const dense::Kernels& kernels = dense::kernels();
   const std::size_t stride = dense::stride_for(channels);
-  const std::size_t packed_size = tile_size * channels;
   Buffer<float> rows = lattice.allocate_rows(stride);
   Buffer<float> spare = lattice.allocate_rows(stride);
 
@@ -32,15 +31,8 @@ void filter(const dense::Lattice& lattice, std::span<const float> values, std::s
     const std::span<float> own = lattice.rows_of(part, rows, stride);
     std::ranges::fill(own, 0.0F);
     Buffer<float> pixels(tile_size * stride);
-    Buffer<float> tail;
     for (std::size_t tile = begin; tile < end; ++tile) {
-      std::span<const float> packed = values.subspan(tile * packed_size);
-      if (packed.size() < packed_size + stride) {  // pad() would read past the caller's array.
-        tail.assign(packed.begin(), packed.end());
-        tail.resize(packed_size + stride, 0);
-        packed = tail;
-      }
-      kernels.pad(packed.data(), channels, 0, pixels.data(), stride);
+      kernels.pad(tiling.packed(values.data(), channels, tile), 0, pixels.data(), stride);
       kernels.splat(lattice.simplices(tile), pixels.data(), own.data(), stride);
     }
   });
@@ -53,8 +45,8 @@ void filter(const dense::Lattice& lattice, std::span<const float> values, std::s
     for (std::size_t tile = begin; tile < end; ++tile) {
       std::ranges::fill(pixels, 0.0F);
       kernels.slice(lattice.simplices(tile), own.data(), ones.data(), pixels.data(), stride);
-      kernels.pack(pixels.data(), tiling.pixels_in(tile), channels, out.data() + tile * packed_size,
-                   stride);
+      kernels.pack(pixels.data(), tiling.pixels_in(tile), channels,
+                   &out[tiling.first_pixel(tile) * channels], stride);
     }
   });
 }

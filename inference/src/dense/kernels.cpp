@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
+#include <numbers>
 
 #include "dense/embed-inl.hpp"
 
@@ -20,6 +21,7 @@ using dense::tile_size;
 template <class Block>
 HWY_INLINE void for_columns(std::size_t stride, Block block) {
   constexpr std::size_t width = lanes<float>;
+  if (stride == 1) return block(hn::CappedTag<float, 1>(), Count<0>(), Count<1>(), Count<1>());
   if constexpr (width > 4) {
     if (stride == 4) return block(hn::CappedTag<float, 4>(), Count<0>(), Count<1>(), Count<4>());
   }
@@ -38,6 +40,12 @@ HWY_INLINE void with_corners(std::size_t corners, Kernel kernel) {
   if (corners == 3) return kernel(Count<3>());
   if (corners == 6) return kernel(Count<6>());
   kernel(corners);
+}
+
+// The processor does not foresee the reads of a tile's simplices, which go across their rows.
+HWY_INLINE void prefetch_next(Simplices tile, std::size_t corners, std::size_t pixel) {
+  __builtin_prefetch(tile.vertices + (tile_size + pixel) * corners);
+  __builtin_prefetch(tile.weights + (tile_size + pixel) * corners);
 }
 
 void normalise(Simplices tile, const float* masses, float* weights) {
@@ -61,6 +69,7 @@ void splat_tile(Simplices tile, const float* HWY_RESTRICT pixels, float* HWY_RES
     for_columns(row_size, [=](auto tag, auto column, auto vectors, auto stride) HWY_ATTR {
       constexpr std::size_t width = hn::MaxLanes(decltype(tag)());
       for (std::size_t p = 0; p < tile_size; ++p) {
+        prefetch_next(tile, corners, p);
         hn::Vec<decltype(tag)> pixel[vectors];
         for (std::size_t k = 0; k < vectors; ++k)
           pixel[k] = hn::LoadU(tag, pixels + p * stride + column + k * width);
@@ -83,6 +92,7 @@ void slice_tile(Simplices tile, const float* HWY_RESTRICT vertices, const float*
     for_columns(row_size, [=](auto tag, auto column, auto vectors, auto stride) HWY_ATTR {
       constexpr std::size_t width = hn::MaxLanes(decltype(tag)());
       for (std::size_t p = 0; p < tile_size; ++p) {
+        prefetch_next(tile, corners, p);
         hn::Vec<decltype(tag)> sum[vectors];
         for (std::size_t k = 0; k < vectors; ++k) sum[k] = hn::Zero(tag);
         for (std::size_t c = 0; c < corners; ++c) {
@@ -141,19 +151,29 @@ void multiply(const float* matrix, std::size_t labels, std::size_t count, const 
   });
 }
 
-void pad(const float* packed, std::size_t channels, float padding, float* pixels,
-         std::size_t row_size) {
+void pad(const dense::Packed& packed, float padding, float* pixels, std::size_t row_size) {
+  const float* const values = packed.values;
+  const float* const next = packed.next;
+  const std::size_t count = packed.pixels;
+  const std::size_t channels = packed.channels;
+  const std::size_t whole = count - std::min(count, (row_size - 1) / channels);
   with_row_tag(row_size, [=](auto tag, auto stride) HWY_ATTR {
     for (std::size_t k = 0; k < stride; k += hn::Lanes(tag)) {
       const auto is_channel =
           hn::FirstN(tag, std::min(hn::Lanes(tag), channels - std::min(k, channels)));
-      for (std::size_t p = 0; p < tile_size; ++p) {
-        const auto values = hn::LoadU(tag, packed + p * channels + k);
-        hn::StoreU(hn::IfThenElse(is_channel, values, hn::Set(tag, padding)), tag,
+      for (std::size_t p = 0; p < whole; ++p) {
+        __builtin_prefetch(next + p * channels + k);
+        const auto row = hn::LoadU(tag, values + p * channels + k);
+        hn::StoreU(hn::IfThenElse(is_channel, row, hn::Set(tag, padding)), tag,
                    pixels + p * stride + k);
       }
     }
   });
+  // Whole vectors would reach past the tile.
+  std::fill(pixels + whole * row_size, pixels + count * row_size, padding);
+  for (std::size_t p = whole; p < count; ++p)
+    std::copy_n(values + p * channels, channels, pixels + p * row_size);
+  std::fill(pixels + count * row_size, pixels + tile_size * row_size, 0.0F);
 }
 
 void pack(const float* pixels, std::size_t count, std::size_t channels, float* packed,
@@ -199,10 +219,24 @@ struct Rows {
 constexpr auto least = [](Vec<float> a, Vec<float> b) HWY_ATTR { return hn::Min(a, b); };
 constexpr auto plus = [](Vec<float> a, Vec<float> b) HWY_ATTR { return hn::Add(a, b); };
 
+// exp(x) for x <= 0, to a relative 1e-6 near 0, in half the operations of Highway's. It is 0 below
+// -50, or products with weights would be subnormal and slow.
+HWY_INLINE Vec<float> quick_exp(Vec<float> x) {
+  const Tag<std::uint32_t> words;
+  const Vec<float> rounder = splat(0x1.8p23F);  // A sum with it has a whole number in its low bits.
+  const Vec<float> log2_e = splat(std::numbers::log2e_v<float>);
+  const Vec<float> whole = hn::MulAdd(x, log2_e, rounder);
+  const Vec<float> rest = hn::MulAdd(x, log2_e, hn::Sub(rounder, whole));
+  Vec<float> power = splat(0.0013218698F);  // 2^rest, from -1/2 to 1/2.
+  for (const float coefficient : {0.009671744F, 0.055508935F, 0.24022237F, 0.69314686F, 1.0F})
+    power = hn::MulAdd(power, rest, splat(coefficient));
+  const auto bits =
+      hn::Add(hn::BitCast(words, power), hn::ShiftLeft<23>(hn::BitCast(words, whole)));
+  return hn::IfThenElseZero(hn::Gt(x, splat(-50.0F)), hn::BitCast(Tag<float>(), bits));
+}
+
 // Three short loops, as the processor cannot overlap the turns of one long one.
 void softmin(float* pixels, std::size_t row_size) {
-  // Smaller probabilities become 0, or their products with weights would be subnormal and slow.
-  const Vec<float> lowest = splat(-50.0F);
   with_row_tag(row_size, [=](auto /*tag*/, auto stride) HWY_ATTR {
     const Rows<decltype(stride)> rows{stride};
     float* const end = pixels + tile_size * stride;
@@ -212,12 +246,7 @@ void softmin(float* pixels, std::size_t row_size) {
       for (std::size_t k = 0; k < rows.group(); k += lanes<float>)
         store(hn::Sub(best, load(group + k)), group + k);
     }
-    for (float* at = pixels; at < end; at += lanes<float>) {
-      const Vec<float> score = load(at);
-      store(
-          hn::IfThenElseZero(hn::Gt(score, lowest), hn::Exp(Tag<float>(), hn::Max(score, lowest))),
-          at);
-    }
+    for (float* at = pixels; at < end; at += lanes<float>) store(quick_exp(load(at)), at);
     for (float* group = pixels; group < end; group += rows.group()) {
       const Vec<float> total =
           rows.reduce(plus, [=](std::size_t k) HWY_ATTR { return load(group + k); });

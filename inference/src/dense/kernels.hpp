@@ -31,6 +31,14 @@ struct Simplices {
   const float* weights;
 };
 
+// A tile's rows, without padding.
+struct Packed {
+  const float* values;
+  std::size_t pixels;
+  std::size_t channels;
+  const float* next;  // The next tile's, to be fetched meanwhile.
+};
+
 struct Neighbours {
   std::uint32_t before;
   std::uint32_t after;
@@ -52,7 +60,7 @@ struct Kernels {
   // Divides each pixel's weights by the root of Sum_corners weight * mass.
   void (*normalise)(Simplices tile, const float* masses, float* weights);
 
-  // vertex += weight * pixel
+  // vertex += weight * pixel. The stride may be 1.
   void (*splat)(Simplices tile, const float* pixels, float* vertices, std::size_t stride);
   // pixel += gains * Sum_corners weight * vertex
   void (*slice)(Simplices tile, const float* vertices, const float* gains, float* pixels,
@@ -64,10 +72,8 @@ struct Kernels {
   void (*multiply)(const float* matrix, std::size_t labels, std::size_t count, const float* in,
                    float* out, std::size_t stride);
 
-  // Spreads a tile's rows of `channels` floats to the stride. It reads up to a stride past the
-  // last.
-  void (*pad)(const float* packed, std::size_t channels, float padding, float* pixels,
-              std::size_t stride);
+  // Spreads a tile's rows to the stride. Rows past the last pixel are filled with zeros.
+  void (*pad)(const Packed& packed, float padding, float* pixels, std::size_t stride);
   // The reverse, for `count` rows.
   void (*pack)(const float* pixels, std::size_t count, std::size_t channels, float* packed,
                std::size_t stride);

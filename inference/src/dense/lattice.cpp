@@ -12,10 +12,6 @@
 namespace sepset::dense {
 namespace {
 
-constexpr std::size_t least_tiles_in_part = 16;
-constexpr std::size_t max_rows = std::size_t{1} << 29;
-constexpr std::size_t lookahead = 16;  // Vertices, for prefetching.
-
 // The origin's key, and then a step for each axis. A step along every axis leads back to the start.
 std::vector<Key> random_keys(std::size_t corners) {
   Random random(0);
@@ -28,7 +24,7 @@ std::vector<Key> random_keys(std::size_t corners) {
   return keys;
 }
 
-Error out_of_reach(const GridShape& shape, std::size_t tile, std::span<const float> features,
+Error out_of_reach(const GridShape& shape, std::size_t first_pixel, std::span<const float> features,
                    float reach) {
   const auto bad =
       std::ranges::find_if_not(features, [=](float f) { return std::abs(f) <= reach; });
@@ -36,31 +32,19 @@ Error out_of_reach(const GridShape& shape, std::size_t tile, std::span<const flo
   return Error(fmt::format(
       "{} has a position or feature that is {} widths of its kernel from 0, but must be finite and "
       "within {:.0f}. Check the image, or widen the kernel.",
-      shape.place(tile * tile_size + at % tile_size),
+      shape.place(first_pixel + at % tile_size),
       std::isnan(*bad) ? "NaN" : fmt::format("{:g}", *bad), reach));
 }
 
 }  // namespace
 
-Tiling::Tiling(std::size_t pixels, const ThreadPool& pool)
-    : pixels_(pixels),
-      parts_(std::clamp<std::size_t>(tiles() / least_tiles_in_part, 1, pool.size())) {}
-
-void Tiling::for_parts(const ThreadPool& pool, const ThreadPool::RangeTask& task) const {
-  pool.for_ranges(parts_, [&](std::size_t /*thread*/, std::size_t begin, std::size_t end) {
-    for (std::size_t part = begin; part < end; ++part) {
-      task(part, tiles() * part / parts_, tiles() * (part + 1) / parts_);
-    }
-  });
-}
-
 struct Lattice::Part {
   VertexTable table;
-  Buffer<Key> keys;  // Of its vertices.
+  Buffer<float> masses;  // The sum of the weights at each vertex.
 };
 
 Lattice::Lattice(const GaussianKernel& kernel, const GridShape& shape, const ThreadPool& pool)
-    : tiling_(shape.pixels(), pool), corners_(kernel.dimensions(shape) + 1) {
+    : tiling_(shape, pool), corners_(kernel.dimensions(shape) + 1) {
   const std::size_t size = tiling_.tiles() * corners_ * tile_size;
   require_memory(8.0 * size, "a kernel on an image that is " + shape.text());
   vertices_.resize(size);
@@ -78,86 +62,68 @@ Lattice::Lattice(const GaussianKernel& kernel, const GridShape& shape, const Thr
     embed(kernel, shape, embedding, begin, end, parts[part]);
   });
   first_rows_.push_back(0);
-  for (const Part& part : parts) first_rows_.push_back(rows() + part.keys.size());
+  for (const Part& part : parts) first_rows_.push_back(rows() + part.masses.size());
 
   Buffer<float> masses = allocate_rows(1);
-  tiling_.for_parts(pool, [&](std::size_t part, std::size_t /*begin*/, std::size_t /*end*/) {
-    const std::span<float> own = rows_of(part, masses, 1);
-    for (const VertexTable::Entry& entry : parts[part].table.entries()) {
-      if (entry.key != Key{}) own[entry.vertex] = entry.mass;
-    }
-  });
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    std::ranges::copy(parts[part].masses, rows_of(part, masses, 1).begin());
+  }
   connect(parts, std::span(keys).subspan(1), pool);
   normalise(std::move(masses), pool);
 }
 
 void Lattice::embed(const GaussianKernel& kernel, const GridShape& shape,
                     const Embedding& embedding, std::size_t begin, std::size_t end, Part& part) {
-  const std::size_t corners = corners_;
-  const std::size_t size = corners * tile_size;
-  const auto embed_tile = kernels().embed;
-  Buffer<float> features(size, 0);  // Past the last pixel, it keeps values that were accepted.
+  const std::size_t size = corners_ * tile_size;
+  const Buffer<float> ones(tile_size, 1);
+  Buffer<float> features(size - tile_size);
   Buffer<std::uint32_t> low(size);
   Buffer<std::uint32_t> high(size);
   for (std::size_t tile = begin; tile < end; ++tile) {
     const std::size_t count = tiling_.pixels_in(tile);
     float* const weights = &weights_[tile * size];
     std::uint32_t* const vertices = &vertices_[tile * size];
-    kernel.read(shape, tile * tile_size, count, features.data(), tile_size);
-    if (!embed_tile(embedding, features.data(), weights, low.data(), high.data())) {
-      throw out_of_reach(shape, tile, features, embedding.reach);
+    kernel.read(shape, tiling_.first_pixel(tile), count, features.data(), tile_size);
+    // A short tile is filled up with copies of its first pixel, which get no weight.
+    for (std::size_t at = 0; count < tile_size && at < features.size(); at += tile_size) {
+      std::fill_n(&features[at + count], tile_size - count, features[at]);
     }
-    if (part.keys.size() + size > max_rows / tiling_.parts()) {
-      throw Error(
-          fmt::format("a kernel's lattice has over {} vertices. Widen the kernel.", max_rows));
+    if (!kernels().embed(embedding, features.data(), weights, low.data(), high.data())) {
+      throw out_of_reach(shape, tiling_.first_pixel(tile), features, embedding.reach);
     }
-    part.table.make_room(size);
-    for (std::size_t pixel = 0; pixel < count; ++pixel) {
-      for (std::size_t at = pixel; at < size; at += tile_size) {
-        const Key key{low[at], high[at]};
-        VertexTable::Entry& entry = part.table.insert(key, [&] {
-          part.keys.push_back(key);
-          return static_cast<std::uint32_t>(part.keys.size() - 1);
-        });
-        entry.mass += weights[at];
-        vertices[at] = entry.vertex;
-      }
-    }
-    for (std::size_t at = count; count < tile_size && at < size; at += tile_size) {
+    part.table.number(low.data(), high.data(), size, vertices);
+    part.masses.resize(part.table.keys().size(), 0);
+    for (std::size_t at = count; count < tile_size && at < size; at += tile_size)
       std::fill_n(weights + at, tile_size - count, 0.0F);
-      std::fill_n(vertices + at, tile_size - count, 0);
-    }
+    kernels().splat(simplices(tile), ones.data(), part.masses.data(), 1);
   }
 }
 
 void Lattice::connect(std::span<Part> parts, std::span<const Key> steps, const ThreadPool& pool) {
   // The first part's table grows into that of the whole lattice.
   VertexTable& table = parts[0].table;
-  Buffer<Key>& keys = parts[0].keys;
-  for (Part& part : parts.subspan(1)) {
-    part.table = {};
-    table.make_room(part.keys.size());
-    for (std::size_t k = 0; k < part.keys.size(); ++k) {
-      if (k + lookahead < part.keys.size()) table.prefetch(part.keys[k + lookahead]);
-      const auto row = static_cast<std::uint32_t>(keys.size());
-      const std::uint32_t original = table.insert(part.keys[k], [row] { return row; }).vertex;
-      if (original != row) copies_.push_back({original, row});
-      keys.push_back(original == row ? part.keys[k] : Key{});
+  for (std::size_t part = 1; part < parts.size(); ++part) {
+    auto row = static_cast<std::uint32_t>(first_rows_[part]);
+    for (const std::uint32_t original : table.append(parts[part].table)) {
+      if (original != VertexTable::absent) copies_.push_back({original, row});
+      ++row;
     }
+    parts[part] = {};
   }
   std::ranges::stable_sort(copies_, {}, &Copy::original);
 
+  const Buffer<Key>& keys = table.keys();
   const auto missing = static_cast<std::uint32_t>(rows());
-  neighbours_.resize(corners_ * rows());
+  neighbours_.resize(corners_ * (rows() + 1));
   pool.for_each(corners_, [&](std::size_t axis) {
-    const std::span<Neighbours> along(&neighbours_[axis * rows()], rows());
+    const std::span<Neighbours> along(&neighbours_[axis * (rows() + 1)], rows() + 1);
     std::ranges::fill(along, Neighbours{missing, missing});
-    for (std::uint32_t row = 0; row < missing; ++row) {
-      if (row + lookahead < missing) table.prefetch(keys[row + lookahead] + steps[axis]);
-      const VertexTable::Entry& next = table.find(keys[row] + steps[axis]);
-      if (next.key == Key{}) continue;
-      along[row].after = next.vertex;
-      along[next.vertex].before = row;
+    // Backwards, so that an original has the last word over its copies.
+    for (std::uint32_t row = missing; row-- > 0;) {
+      if (row >= lookahead) table.prefetch(keys[row - lookahead] + steps[axis]);
+      const std::uint32_t next = std::min(table.find(keys[row] + steps[axis]), missing);
+      along[row].after = next;
+      along[next].before = row;
     }
     for (const Copy& copy : copies_) along[copy.row] = along[copy.original];
   });
@@ -205,7 +171,8 @@ void Lattice::blur(Buffer<float>& values, Buffer<float>& spare, std::size_t stri
                    const ThreadPool& pool, bool transposed) const {
   sum_copies(values, stride, pool);
   for (std::size_t k = 0; k < corners_; ++k) {
-    const Neighbours* const along = &neighbours_[(transposed ? corners_ - 1 - k : k) * rows()];
+    const Neighbours* const along =
+        &neighbours_[(transposed ? corners_ - 1 - k : k) * (rows() + 1)];
     tiling_.for_parts(pool, [&](std::size_t part, std::size_t /*begin*/, std::size_t /*end*/) {
       kernels().blur(along, first_rows_[part], first_rows_[part + 1], values.data(), spare.data(),
                      stride);

@@ -1,37 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "dense/kernels.hpp"
+#include "dense/tiling.hpp"
 #include "sepset/graph/dense_field.hpp"
 #include "sepset/graph/support/memory.hpp"
 #include "sepset/graph/support/thread_pool.hpp"
 
 namespace sepset::dense {
-
-// The tiles of an image, in consecutive parts that threads take.
-class Tiling {
- public:
-  Tiling(std::size_t pixels, const ThreadPool& pool);
-
-  [[nodiscard]] std::size_t pixels() const { return pixels_; }
-  [[nodiscard]] std::size_t tiles() const { return (pixels_ + tile_size - 1) / tile_size; }
-  [[nodiscard]] std::size_t parts() const { return parts_; }
-  [[nodiscard]] std::size_t pixels_in(std::size_t tile) const {
-    return std::min(tile_size, pixels_ - tile * tile_size);
-  }
-  bool operator==(const Tiling&) const = default;
-
-  // Calls task(part, its first tile, the end of its tiles).
-  void for_parts(const ThreadPool& pool, const ThreadPool::RangeTask& task) const;
-
- private:
-  std::size_t pixels_;
-  std::size_t parts_;
-};
 
 // The vertices of the permutohedral lattice that an image's pixels touch, so that K = W' B W: the
 // weights W splat pixels onto vertices, B blurs along each axis, and W' slices them back. W

@@ -16,9 +16,7 @@ using dense::tile_size;
 
 // The lattices' vertices are left out: they are usually few, and are checked once they are known.
 void check_memory(const DenseField& field, const DenseOptions& options) {
-  std::size_t numbers = 1 + field.num_labels() * (options.tolerance > 0 ? 3
-                                                  : options.marginals   ? 2
-                                                                        : 1);
+  std::size_t numbers = 1 + field.num_labels() * (options.tolerance > 0 ? 3 : 1);
   for (const DenseTerm& term : field.terms)
     numbers += 2 * (term.kernel.dimensions(field.shape()) + 1);
   const double bytes = 4.0 * static_cast<double>(numbers) * static_cast<double>(field.num_pixels());
@@ -45,7 +43,7 @@ struct DenseMeanField::Engine {
       : pool(options.budget.threads),
         shape(field.shape()),
         labels(field.num_labels()),
-        tiling(field.num_pixels(), pool),
+        tiling(shape, pool),
         unary(field.unary, pool) {
     const auto fits = [&](const GaussianFilter& given) {
       return given.lattice().tiling() == tiling;
@@ -72,7 +70,7 @@ struct DenseMeanField::Engine {
       start_part(part);
       Buffer<float> costs(tile_size * stride);
       for (std::size_t tile = begin; tile < end; ++tile) {
-        kernels.pad(&unary.values[tile * tile_size * labels], labels, HUGE_VALF, costs.data(),
+        kernels.pad(tiling.packed(unary.values.data(), labels, tile), HUGE_VALF, costs.data(),
                     stride);
         for (const dense::Messages& term : terms) {
           if (has_messages) term.add_to(part, tile, costs.data());
@@ -102,12 +100,12 @@ struct DenseMeanField::Engine {
                     if (!best.empty()) {
                       std::array<State, tile_size> found;
                       kernels.cheapest(rows, found.data(), stride);
-                      std::copy_n(found.begin(), count, &best[tile * tile_size]);
+                      std::copy_n(found.begin(), count, &best[tiling.first_pixel(tile)]);
                     }
                     if (probabilities.empty()) return;
                     kernels.softmin(rows, stride);
-                    kernels.pack(rows, count, labels, &probabilities[tile * tile_size * labels],
-                                 stride);
+                    kernels.pack(rows, count, labels,
+                                 &probabilities[tiling.first_pixel(tile) * labels], stride);
                   });
   }
 
@@ -178,9 +176,10 @@ DenseResult mean_field(const DenseField& field, const DenseOptions& options) {
   }
   before = {};
   result.labels.resize(field.num_pixels());
-  if (options.marginals)
-    result.marginals = PixelMarginals::allocate(field.shape(), field.num_labels());
-  solver.engine_->read(result.labels, result.marginals.probabilities);
+  // The costs are not needed again, so the marginals take their place.
+  Buffer<float>& costs = solver.engine_->unary.values;
+  solver.engine_->read(result.labels, std::span(costs).first(options.marginals ? costs.size() : 0));
+  if (options.marginals) result.marginals = {field.shape(), field.num_labels(), std::move(costs)};
   return result;
 }
 

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "dense/kernels.hpp"
-
 namespace sepset::dense {
 namespace {
 
@@ -33,9 +31,7 @@ PackedCosts::PackedCosts(const UnaryCosts& unary, const ThreadPool& pool) {
   const GridShape& shape = unary.shape();
   const std::size_t labels = unary.num_labels();
   const std::size_t length = shape.width * labels;
-  const std::size_t slack = tile_size * labels + stride_for(labels);
-  values.resize(shape.rows() * length + slack);
-  std::fill(values.end() - static_cast<std::ptrdiff_t>(slack), values.end(), 0.0F);
+  values.resize(shape.rows() * length);
 
   std::vector<double> lowered(pool.size());
   pool.for_ranges(shape.rows(), [&](std::size_t part, std::size_t begin, std::size_t end) {

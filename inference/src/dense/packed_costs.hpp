@@ -11,7 +11,7 @@ namespace sepset::dense {
 struct PackedCosts {
   PackedCosts(const UnaryCosts& unary, const ThreadPool& pool);
 
-  Buffer<float> values;   // [pixel][label], and then zeros for Kernels::pad to read.
+  Buffer<float> values;   // [pixel][label]
   double lowered_by = 0;  // In all.
 };
 

@@ -22,7 +22,7 @@ struct DenseOptions {
   // Converged when no probability changes by more. With 0 the change is not measured, which is
   // faster, and every iteration is run.
   double tolerance = 0;
-  bool marginals = true;  // Without them, a run needs less time and memory.
+  bool marginals = true;  // Or only the labels.
   // One for each term, built with the same number of threads, to save building them again.
   std::span<const GaussianFilter> filters;
   std::function<void(std::size_t iterations)> progress;  // After each iteration.
