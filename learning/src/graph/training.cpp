@@ -103,15 +103,15 @@ struct GraphLearner::Parts {
 
   [[nodiscard]] FitResult run(const Problem& adapted, const FitOptions& settings,
                               std::span<const double> start) const {
-    const bool uses_frank_wolfe =
+    const bool uses_planes =
         options.loss == GraphLoss::max_margin && settings.algorithm <= Algorithm::dual;
-    if (!uses_frank_wolfe && options.loss != GraphLoss::contrastive_divergence) {
+    if (!uses_planes && options.loss != GraphLoss::contrastive_divergence) {
       return fit(adapted, settings, start);
     }
     const ThreadPool pool(settings.threads);
     FitResult result{{}, {start.begin(), start.end()}};
-    if (uses_frank_wolfe) {
-      frank_wolfe({adapted, settings, pool}, result);
+    if (uses_planes) {
+      cutting_planes({adapted, settings, pool}, result);
     } else {
       stochastic_approximation({adapted, settings, pool}, gradient_noise(), result);
     }

@@ -31,10 +31,8 @@ double dual_state_bytes(const Problem& problem) {
   return static_cast<double>(total * sizeof(float));
 }
 
-DualState::DualState(const FitContext& context, double kappa, const Buffer<double>& centre,
-                     Loss loss)
+DualState::DualState(const FitContext& context, double kappa, const Buffer<double>& centre)
     : context_(context),
-      loss_(loss),
       kappa_(kappa),
       stiffness_(2 * context.options.l2 + kappa),
       threshold_(static_cast<float>(context.options.l1 / stiffness_)),
@@ -125,34 +123,6 @@ void DualState::adapt_caution(std::size_t example, std::span<const float> change
   record.last_push = push;
 }
 
-// Along the step the dual gains about A g - (A + Q) g^2 / 2, where A is the divergence and Q the
-// squared change of the weights times the stiffness. Q is inflated, since A is only a guess.
-double DualState::smooth_length(Shard& shard, std::size_t example, std::span<const float> change) {
-  const Example& record = examples_[example];
-  const double importance = record.importance;
-  auto [divergence, squared] = context_.problem.measure(example, shard.visitor.marginals(), change);
-  shard.pass.divergence += importance * divergence;
-  const bool stands_out = importance * divergence > outlier_divergence_;
-  if (stands_out && caution_ >= 1) adapt_caution(example, change);
-  if (stands_out || squared == 0 || measures_exactly_)
-    squared = squared_counts(shard, example, change);
-  const double resistance = caution_ * record.caution * sigma_ * importance * squared / stiffness_;
-  return resistance > 0 ? divergence / (divergence + resistance) : 1;
-}
-
-// Here it gains exactly A g - Q g^2 / 2.
-double DualState::linear_length(Shard& shard, std::size_t example, std::span<const float> change,
-                                double entropy_change) {
-  const double importance = examples_[example].importance;
-  const double gap =
-      dot(shard.visitor.potentials().data(), change.data(), change.size()) + entropy_change;
-  if (gap <= 0) return 0;
-  shard.pass.divergence += importance * gap;
-  const double resistance =
-      sigma_ * importance * squared_counts(shard, example, change) / stiffness_;
-  return gap < resistance ? gap / resistance : 1;
-}
-
 void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
   const Problem& problem = context_.problem;
   Example& record = examples_[example];
@@ -175,13 +145,21 @@ void DualState::step(Shard& shard, std::size_t example, std::span<float> sums) {
     subtract_packed(model.data(), own, problem.rows(), change);
   }
 
-  const double length = loss_ == Loss::smooth
-                            ? smooth_length(shard, example, change)
-                            : linear_length(shard, example, change, entropy - record.entropy);
+  // Along the step the dual gains about A g - (A + Q) g^2 / 2, where A is the divergence and Q the
+  // squared change of the weights times the stiffness. Q is inflated, since A is only a guess.
+  auto [divergence, squared] = problem.measure(example, model, change);
+  const bool stands_out = importance * divergence > outlier_divergence_;
+  if (stands_out && caution_ >= 1) adapt_caution(example, change);
+  if (stands_out || squared == 0 || measures_exactly_)
+    squared = squared_counts(shard, example, change);
+  const double resistance = caution_ * record.caution * sigma_ * importance * squared / stiffness_;
+  const double length = resistance > 0 ? divergence / (divergence + resistance) : 1;
+
   pack_sum(model, static_cast<float>(length - 1), change.data(), problem.rows(), own);
   const double scale = -length * importance * sigma_ / stiffness_;
   visitor.evaluator().adjoint(example, change, static_cast<float>(scale), sums);
   record.entropy += length * (entropy - record.entropy);
+  shard.pass.divergence += importance * divergence;
 }
 
 void DualState::run_steps(Shard& shard, std::span<const std::uint32_t> examples,

@@ -26,13 +26,8 @@ class DualState {
     double divergence = 0;  // Between each example's marginals and the model's, likewise.
   };
 
-  // For the second, the marginals are the corner at which the loss is attained, the entropy is the
-  // loss's constant there, and the divergence is the example's share of the duality gap.
-  enum class Loss { smooth, piecewise_linear };
-
   // An empty `centre` is 0. Given one, the marginals start as those of its model.
-  DualState(const FitContext& context, double kappa, const Buffer<double>& centre,
-            Loss loss = Loss::smooth);
+  DualState(const FitContext& context, double kappa, const Buffer<double>& centre);
 
   // Visits every example once, in random order.
   Pass run_pass();
@@ -77,16 +72,12 @@ class DualState {
   void start_from(const Buffer<float>& weights);
   void adapt_caution(std::size_t example, std::span<const float> change);
   void run_steps(Shard& shard, std::span<const std::uint32_t> examples, std::span<float> sums);
-  double smooth_length(Shard& shard, std::size_t example, std::span<const float> change);
-  double linear_length(Shard& shard, std::size_t example, std::span<const float> change,
-                       double entropy_change);
   void step(Shard& shard, std::size_t example, std::span<float> sums);
   double squared_counts(Shard& shard, std::size_t example, std::span<const float> change) const;
   void run_rounds();
   void merge(std::size_t end);
 
   FitContext context_;
-  Loss loss_;
   double kappa_;
   double stiffness_;  // 2 l2 + kappa
   float threshold_;   // w = shrink(sums, threshold)

@@ -65,7 +65,7 @@ void dual_ascent(const FitContext& context, double tolerance, bool may_yield, Fi
 
 // For a loss whose marginals() gives a maximum of linear functions, and its subgradient. It needs
 // an l2 penalty, and keeps the weights in `result` only if it finds no better.
-void frank_wolfe(const FitContext& context, FitResult& result);
+void cutting_planes(const FitContext& context, FitResult& result);
 
 // What stochastic_approximation() must know of a problem whose marginals are sampled.
 struct GradientNoise {

@@ -37,7 +37,12 @@ class StochasticGradient {
     order_.shuffle();
     const std::size_t sample = std::min<std::size_t>(order_.size(), 1000);
     const auto loss_at = [&](double rate) {
-      const double loss = run_steps(sample, rate);
+      double loss = run_steps(sample, rate);
+      // One pass over a few examples shows only what they teach of one another.
+      for (std::size_t steps = sample; steps > 0 && steps < 100; steps += sample) {
+        loss += apply_penalty(rate);
+        loss += run_steps(sample, rate);
+      }
       reset(start);
       return loss;
     };
