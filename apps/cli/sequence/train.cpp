@@ -57,6 +57,15 @@ std::string as_text(const TrainResult& result, double seconds) {
       result.model.training().weights, result.model.num_active());
 }
 
+// Where inference is not exact, the objective is not the likelihood's.
+std::string as_text(const GraphCounts& graphs) {
+  if (graphs.all == 0) return {};
+  std::string text =
+      fmt::format("Inference was exact on {} of {} graphs", graphs.exact, graphs.all);
+  if (graphs.unsettled > 0) text += fmt::format(", and had not converged on {}", graphs.unsettled);
+  return text + ".\n";
+}
+
 std::string as_json(const TrainResult& result, double seconds) {
   const std::optional<Evaluation>& dev = result.dev_scores;
   const FitSummary& fit = result.summary;
@@ -81,6 +90,8 @@ std::string as_json(const TrainResult& result, double seconds) {
     object["trials"].push_back(
         {{"l1", penalty.l1}, {"l2", penalty.l2}, {"score", score}, {"error", error}});
   if (result.best_iteration > 0) object["best_iteration"] = result.best_iteration;
+  if (const auto& [all, exact, unsettled] = result.graphs; all > 0)
+    object.update({{"graphs", all}, {"exact_graphs", exact}, {"unsettled_graphs", unsettled}});
   if (fit.gap) object["gap"] = *fit.gap;
   if (dev) object["dev_accuracy"] = dev->accuracy();
   if (dev && dev->spans) object["dev_f1"] = dev->spans->total.f1();
@@ -149,7 +160,8 @@ void run_on_sequences(const Train& train, const Common& common) {
                   scheme == SpanScheme::none
                       ? ""
                       : fmt::format(" It will give well-formed {} spans.", name_of(scheme))));
-  const std::string summary = choices_as_text(result) + as_text(result, seconds);
+  const std::string summary =
+      choices_as_text(result) + as_text(result, seconds) + as_text(result.graphs);
   if (is_standard_output(train.output)) return progress.say(summary);
   print(common.json ? as_json(result, seconds) : summary);
 }

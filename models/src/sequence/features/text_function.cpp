@@ -187,6 +187,14 @@ std::size_t count_in(std::string_view name, std::optional<std::string_view> argu
 
 }  // namespace
 
+bool is_capitalised_word(std::string_view text) {
+  if (is_ascii(text)) return text.size() > 1 && text[0] >= 'A' && text[0] <= 'Z';
+  const std::vector<Character> characters = characters_of(text);
+  const auto category = utf8proc_category(characters[0].base);
+  return characters.size() > 1 &&
+         (category == UTF8PROC_CATEGORY_LU || category == UTF8PROC_CATEGORY_LT);
+}
+
 std::string normal_form(std::string_view text) {
   return is_ascii(text) ? std::string(text) : composed(text);
 }

@@ -14,6 +14,9 @@ using TextFunction = std::function<void(std::string_view text, std::string& out)
 [[nodiscard]] TextFunction make_text_function(std::string_view name,
                                               std::optional<std::string_view> argument);
 
+// Whether it has several characters, of which the first is a capital letter of any script.
+[[nodiscard]] bool is_capitalised_word(std::string_view text);
+
 // Unicode's NFC, in which an accented letter has one spelling.
 [[nodiscard]] std::string normal_form(std::string_view text);
 

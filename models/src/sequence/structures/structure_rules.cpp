@@ -16,9 +16,9 @@ struct Entry {
 constexpr std::array<Entry, 6> structures = {{
     {"chain", chain_rules},
     {"chain2", nullptr},
-    {"tree", nullptr},
-    {"skip-chain", nullptr},
-    {"factorial", nullptr},
+    {"tree", tree_rules},
+    {"skip-chain", skip_chain_rules},
+    {"factorial", factorial_rules},
     {"semi-markov", nullptr},
 }};
 

@@ -15,6 +15,11 @@ struct StructureProblem {
   std::size_t num_weights = 0;  // Without the gaps that the optimiser's vector has.
   Buffer<double> base;          // The plan's base, if it has one, as the optimiser's vector.
   std::function<LearntWeights(std::span<const double>)> unpack;
+
+  // For a loss that has an optimiser of its own. It is given the problem with any adapters.
+  std::function<FitResult(const Problem&, const FitOptions&, std::span<const double>)> minimise =
+      fit;
+  std::function<GraphCounts()> count_graphs = [] { return GraphCounts(); };
 };
 
 // One thread's workspace for tagging.
@@ -41,11 +46,11 @@ struct Abilities {
   bool other_losses = false;  // Than the exact likelihood.
   bool topology = false;
   bool edge_attributes = false;
-  bool label_sets = false;     // Its problem must suit with_label_sets().
+  bool label_sets = false;     // By with_label_sets(), unless make_problem() takes the sets away.
   bool class_weights = false;  // Its problem must suit with_offsets().
   bool continuation = false;
   bool nbest = false;
-  bool spans = false;  // With their confidence.
+  bool spans = false;  // Well-formed ones, with their confidence.
   bool explanations = false;
 };
 
@@ -67,6 +72,9 @@ struct StructureRules {
 };
 
 [[nodiscard]] StructureRules chain_rules();
+[[nodiscard]] StructureRules tree_rules();
+[[nodiscard]] StructureRules skip_chain_rules();
+[[nodiscard]] StructureRules factorial_rules();
 
 [[nodiscard]] StructureRules rules_of(Structure structure);
 

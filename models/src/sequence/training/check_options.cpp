@@ -34,10 +34,12 @@ void refuse_for_counting(const TrainOptions& options) {
 }
 
 void refuse_for_mistakes(const TrainOptions& options) {
+  const bool is_loss = options.structure.loss == GraphLoss::perceptron;
   const auto refuse_if = [&](bool is_asked, std::string_view what) {
     if (!is_asked) return;
-    throw Error(fmt::format("{} learns from mistakes, and so has {}. Use the algorithm auto.",
-                            name_of(options.fit.algorithm), what));
+    throw Error(fmt::format("{} learns from mistakes, and so has {}. Use the {} auto.",
+                            name_of(is_loss ? Algorithm::perceptron : options.fit.algorithm), what,
+                            is_loss ? "loss" : "algorithm"));
   };
   refuse_if(options.search.is_wanted(), "no penalty to choose");
   refuse_if(!options.class_weights.empty(), "no odds for class weights to change");
@@ -57,6 +59,8 @@ void check_structure(const TrainOptions& options) {
                   "take class weights");
   require_ability(structure, &Abilities::continuation, options.base != nullptr,
                   "continue from a model");
+  if (loss == GraphLoss::max_margin && !options.class_weights.empty())
+    throw Error("the loss max-margin has no odds for class weights to change. Use the loss auto.");
 }
 
 void check_base(const TrainOptions& options) {
@@ -76,6 +80,10 @@ void check_base(const TrainOptions& options) {
 
 }  // namespace
 
+bool TrainOptions::learns_from_mistakes() const {
+  return !maximises_likelihood(fit.algorithm) || structure.loss == GraphLoss::perceptron;
+}
+
 void TrainOptions::check() const {
   fit.check();
   check_structure(*this);
@@ -89,7 +97,7 @@ void TrainOptions::check() const {
   check_counts(*this);
   if (is_generative(model)) {
     refuse_for_counting(*this);
-  } else if (!maximises_likelihood(fit.algorithm)) {
+  } else if (learns_from_mistakes()) {
     refuse_for_mistakes(*this);
   }
   check_base(*this);

@@ -118,7 +118,7 @@ std::vector<Score> run_fold(const TrainingPlan& plan, const LabelledData& data, 
   for (const Penalty& penalty : path) {
     options.l1 = penalty.l1;
     options.l2 = penalty.l2;
-    weights = fit(problem.problem(), options, weights).weights;
+    weights = problem.minimise(options, weights).weights;
     const SequenceModel model = plan.model_with(problem.model_weights(weights));
     const Column predicted =
         predict_held_out(model, held_out.corpus, held_out.observations, pool, given.stop);

@@ -30,19 +30,20 @@ class WatchedFit {
     FitOptions options = options_.fit;
     options.l1 = penalty.l1;
     options.l2 = penalty.l2;
-    options.max_iterations = std::max(options.iteration_limit(), resumed_) - resumed_;
+    if (resumed_ > 0)
+      options.max_iterations = std::max(options.iteration_limit(), resumed_) - resumed_;
     options.on_progress = nullptr;
     options.stop_early = [this](const FitProgress& progress) { return after_iteration(progress); };
     Buffer<double>& saved = checkpoint_.state.weights;
-    FitResult result = fit(problem_.problem(), options,
-                           saved.empty() ? problem_.start() : std::exchange(saved, {}));
+    FitResult result =
+        problem_.minimise(options, saved.empty() ? problem_.start() : std::exchange(saved, {}));
     result.iterations += resumed_;
 
     BestSoFar& best = checkpoint_.state.best;
     if (best.iteration == 0 || best.iteration == result.iterations) return result;
     result.weights = std::move(best.weights);
     result.objective =
-        maximises_likelihood(options.algorithm)
+        maximises_likelihood(result.algorithm)
             ? Objective<double>(problem_.problem(), penalty, pool_, options.stop)(result.weights)
             : best_mistakes_;
     result.gap.reset();
@@ -109,8 +110,12 @@ TrainResult train_log_linear(TrainingPlan plan, LabelledData data, const ThreadP
   parts.training.l2 = penalty.l2;
   parts.training.objective = result.objective;
   prune_attributes(parts);
-  return {SequenceModel(std::move(parts)), static_cast<const FitSummary&>(result),
-          std::move(trials), checkpoint.state.best.iteration};
+  return {SequenceModel(std::move(parts)),
+          static_cast<const FitSummary&>(result),
+          std::move(trials),
+          checkpoint.state.best.iteration,
+          std::nullopt,
+          problem.count_graphs()};
 }
 
 }  // namespace sepset

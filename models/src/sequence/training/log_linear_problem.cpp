@@ -21,7 +21,7 @@ LogLinearProblem::LogLinearProblem(const TrainingPlan& plan, LabelledData data,
                                    const ThreadPool& pool)
     : made_(rules_of(plan.parts.structure.kind).make_problem(plan, data, pool)) {
   data.observations = {};
-  if (!maximises_likelihood(plan.options.fit.algorithm)) start_.swap(made_.base);
+  if (plan.options.learns_from_mistakes()) start_.swap(made_.base);
   made_.problem = with_label_sets(std::move(made_.problem), data.labelling);
   made_.problem =
       with_offsets(std::move(made_.problem), {made_.base, handicaps(plan.class_weights)});

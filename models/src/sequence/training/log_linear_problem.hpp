@@ -12,6 +12,10 @@ class LogLinearProblem {
   [[nodiscard]] const Problem& problem() const { return *made_.problem; }
   [[nodiscard]] std::size_t num_weights() const { return made_.num_weights; }
   [[nodiscard]] const Buffer<double>& start() const { return start_; }
+  [[nodiscard]] FitResult minimise(const FitOptions& options, std::span<const double> from) const {
+    return made_.minimise(problem(), options, from);
+  }
+  [[nodiscard]] GraphCounts count_graphs() const { return made_.count_graphs(); }
   // The optimiser's weights as the model's.
   [[nodiscard]] LearntWeights model_weights(Buffer<double> fitted) const;
 

@@ -67,6 +67,7 @@ Labelling learn_labels(Corpus& corpus, const TrainOptions& options, SequenceMode
   parts.scheme = recognise_scheme(parts.labels, labelling, corpus.starts);
   if (base != nullptr)
     parts.scheme = continued_scheme(*base, parts.labels, labelling, corpus.starts);
+  if (!rules_of(parts.structure.kind).can.spans) parts.scheme = SpanScheme::none;
 
   if (options.topology && !labelling.is_partial()) {
     corpus.labels = {parts.labels, labelling.labels};

@@ -44,11 +44,20 @@ struct TrainOptions {
 
   StructureOptions structure;  // Of a CRF.
 
+  // The perceptron and its kin, named as the algorithm or as the loss.
+  [[nodiscard]] bool learns_from_mistakes() const;
   // Throws if a setting is out of range, or does not suit the model.
   void check() const;
   // For read_corpus(), to read the training data, and then the dev data.
   [[nodiscard]] CorpusNeeds needs() const;
   [[nodiscard]] CorpusNeeds dev_needs(const Corpus& training) const;
+};
+
+// The examples of a structure that is a general CRF.
+struct GraphCounts {
+  std::size_t all = 0;
+  std::size_t exact = 0;      // On which inference was exact.
+  std::size_t unsettled = 0;  // On which the messages had not converged in the end.
 };
 
 struct TrainResult {
@@ -57,6 +66,7 @@ struct TrainResult {
   std::vector<PenaltyTrial> trials;      // Of cross-validation. The model's record has the choice.
   std::size_t best_iteration = 0;        // With a `patience`, the one that the model is from.
   std::optional<Evaluation> dev_scores;  // The model's, if there are dev data.
+  GraphCounts graphs;
 };
 
 // Move the corpus in if it is not needed afterwards; its memory is then free for training.
