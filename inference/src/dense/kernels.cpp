@@ -68,8 +68,10 @@ void splat_tile(Simplices tile, const float* HWY_RESTRICT pixels, float* HWY_RES
   with_corners(tile.corners, [=](auto corners) HWY_ATTR {
     for_columns(row_size, [=](auto tag, auto column, auto vectors, auto stride) HWY_ATTR {
       constexpr std::size_t width = hn::MaxLanes(decltype(tag)());
-      for (std::size_t p = 0; p < tile_size; ++p) {
-        prefetch_next(tile, corners, p);
+      for (std::size_t turn = 0; turn < tile_size; ++turn) {
+        // Neighbours share vertices, so each would wait for the sums of the last.
+        const std::size_t p = turn % 4 * (tile_size / 4) + turn / 4;
+        prefetch_next(tile, corners, turn);
         hn::Vec<decltype(tag)> pixel[vectors];
         for (std::size_t k = 0; k < vectors; ++k)
           pixel[k] = hn::LoadU(tag, pixels + p * stride + column + k * width);
