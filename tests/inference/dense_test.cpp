@@ -266,6 +266,12 @@ TEST_CASE("The type and layout of the arrays do not change a dense field's answe
       UnaryCosts::from_scores({sliced.data(), scene.shape, 3, Strides{8L * 78, 8L * 6, 8}});
   CHECK(max_abs_difference(mean_field(field).marginals.probabilities, expected) < 1e-5);
 
+  std::vector<float> probabilities(scene.costs.size());
+  std::ranges::transform(scene.costs, probabilities.begin(),
+                         [](double cost) { return std::exp(-cost); });
+  field.unary = UnaryCosts::from_probabilities({probabilities, scene.shape, 3});
+  CHECK(max_abs_difference(mean_field(field).marginals.probabilities, expected) < 1e-5);
+
   for (double& cost : scene.costs) cost += 3e9;
   CHECK(max_abs_difference(mean_field(scene.field()).marginals.probabilities, expected) < 1e-5);
 }
@@ -293,11 +299,13 @@ TEST_CASE("Bad input to a dense field is named", tags) {
     CHECK_THROWS_WITH(mean_field(field), Says("must be 3 wide and 2 high"));
   }
   SECTION("probabilities") {
-    Numbers probabilities = {1, 0, 1, 0, 1, 0, 1, 0, 0, 1e-9, 1, 0};
+    std::vector<float> probabilities = {1, 0, 1, 0, 1, 0, 1, 0, 0, 1e-40F, 1, 0};
     field.unary = UnaryCosts::from_probabilities({probabilities, scene.shape, 2});
     CHECK(mean_field(field).marginals[4][0] == 0);
     probabilities[9] = NAN;
     CHECK_THROWS_WITH(mean_field(field), Says("pixel (x=1, y=1) has NaN"));
+    probabilities[9] = -0.5;
+    CHECK_THROWS_WITH(mean_field(field), Says("has -0.5"));
   }
   SECTION("features") {
     scene.image[16] = NAN;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "grid/negative_logs.hpp"
 #include "sepset/graph/support/error.hpp"
 
 namespace sepset {
@@ -103,7 +104,7 @@ void UnaryCosts::finish_row(std::size_t row, Real* costs, std::size_t x_step,
   for (std::size_t run = 0; run < (planar ? labels : 1); ++run) {
     const std::span<Real> values(costs + run * label_step, length);
     if (meaning_ == Meaning::probability) {
-      for (Real& value : values) value = -std::log(value);
+      take_negative_logs(values);
     } else if (meaning_ == Meaning::score) {
       for (Real& value : values) value = -value;
     }
