@@ -178,6 +178,34 @@ def test_a_skip_chain_tags_alike_however_the_file_is_cut(sepset, mark):
     assert sepset.json("eval model long")["accuracy"] == 1
 
 
+def test_a_pipe_gets_a_document_when_the_next_begins(sepset):
+    train(sepset, "skip-chain")
+    with sepset.start("tag model") as process:
+        for part in ("mr\nZed\n\n", "see\nZed\n\n", "# newdoc\nso\n\n"):
+            process.stdin.write(part)
+            process.stdin.flush()
+        lines = [process.stdout.readline() for _ in range(5)]
+        assert lines[4] == "Zed\tB-PER\n"
+        assert process.communicate()[0].endswith("so\tO\n\n")
+
+
+def test_a_graph_too_wide_for_the_exact_loss_is_named(sepset):
+    Path("wide").write_text("so O\n\n" + "".join(f"Zed L{k % 9}\n" for k in range(40)))
+    message = sepset.error("train wide -o m --structure skip-chain --max-links 30 --loss exact")
+    assert "the graph of sequence 2" in message
+
+
+@pytest.mark.parametrize("structure", ["tree", "skip-chain"])
+def test_unknown_labels_and_class_weights(sepset, structure):
+    rare = {"tree": "B", "skip-chain": "B-LOC"}[structure]
+    train(sepset, structure, f"--class-weight {rare}=1e-6")
+    assert sepset.json("eval model test")["labels"][rare]["predicted"] == 0
+    text = Path("train").read_text()
+    Path("partial").write_text(text.replace(rare, "{?}", 10))
+    sepset(f"train partial -o model --template template --structure {structure}")
+    assert sepset.json("eval model test")["accuracy"] > 0.95
+
+
 def test_links_leave_spans_well_formed(sepset):
     Path("train").write_text("the B-X\nRex I-X\n\nthe B-X\nRex I-X\n\n-DOCSTART-\nso O\n\n" * 20)
     sepset("train train -o model --structure skip-chain")

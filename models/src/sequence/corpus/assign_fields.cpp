@@ -188,6 +188,8 @@ void assign_fields(FileShape& shape, const Text& sample, const ReadOptions& opti
 }
 
 void assign_tagged_fields(FileShape& shape, const Text& sample, const ReadOptions& options) {
+  if (!options.second_label_column.empty())
+    throw Error("a tagged file is scored on its last column alone, and has no second label.");
   if (sample.content.find("\n# rank = 2 ") != std::string::npos) {
     fail(sample, "this has several paths for each sequence. Tag it without --nbest.");
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "sepset/inference/graph_solver.hpp"
@@ -63,6 +64,60 @@ class ForestDecoder final : public GraphDecoder {
   }
 };
 
+// How many labels a variable has, and how far apart they lie in a table.
+struct Axis {
+  std::size_t labels = 0;
+  std::size_t step = 0;
+};
+
+// A link's belief is b(i, j) = q(i) odds(i, j) r(j), so its slice at one j gives q up to a
+// constant. The message from i to j is then Sum_i q(i) odds(i, j).
+class Direction {
+ public:
+  Direction() = default;
+  Direction(std::span<const float> table, Axis source, Axis target)
+      : source_(source), sums_(target.labels) {
+    constexpr double lowest = -300;  // Quotients of two such odds are still finite.
+    const double highest = std::ranges::max(table);
+    for (std::size_t i = 0; i < source.labels; ++i) {
+      for (std::size_t j = 0; j < target.labels; ++j) {
+        const double score = table[i * source.step + j * target.step];
+        odds_.push_back(std::exp(std::max(score - highest, lowest)));
+      }
+    }
+  }
+
+  // `slice` points at b(0, given).
+  void add_message(const float* slice, std::size_t given, float* log_message) {
+    std::ranges::fill(sums_, 0);
+    for (std::size_t i = 0; i < source_.labels; ++i) {
+      const double* const row = &odds_[i * sums_.size()];
+      const double q = slice[i * source_.step] / row[given];
+      for (std::size_t j = 0; j < sums_.size(); ++j) sums_[j] += q * row[j];
+    }
+    for (std::size_t j = 0; j < sums_.size(); ++j)
+      log_message[j] += static_cast<float>(std::log(sums_[j]));
+  }
+
+ private:
+  Axis source_;
+  std::vector<double> odds_;  // [i][j]
+  std::vector<double> sums_;
+};
+
+// A large entry of a link's belief, whose slices have thus not underflowed. Once the messages have
+// converged, the likeliest row by its variable's own marginals has one.
+std::size_t find_peak(const float* belief, std::size_t rows, std::size_t stride,
+                      const float* marginals) {
+  constexpr float large = 1e-4F;
+  const auto likeliest =
+      static_cast<std::size_t>(std::max_element(marginals, marginals + rows) - marginals);
+  const float* const row = belief + likeliest * stride;
+  const float* peak = std::max_element(row, row + stride);
+  if (*peak < large) peak = std::max_element(belief, belief + rows * stride);
+  return static_cast<std::size_t>(peak - belief);
+}
+
 // Belief propagation sums out all that lies beyond a sequence's layer, and leaves it as messages at
 // the ends of the links. With those the layer is a chain, whose best path is well-formed whether or
 // not the messages have converged, and which has spans and runners-up like any other.
@@ -73,13 +128,15 @@ class LinkedChainsDecoder final : public GraphDecoder {
       : GraphDecoder(rules, model, options),
         span_labels_(model.labels()),
         chain_solvers_(scorer_.design().num_layers()) {
-    constexpr double lowest = -300;  // Quotients of two such odds are still finite.
-    for (std::size_t k = 0; k < scorer_.design().tables().size(); ++k) {
-      std::vector<double>& odds = odds_.emplace_back();
-      if (scorer_.design().tables()[k].is_transitions) continue;
-      const double highest = std::ranges::max(scorer_.table(k));
-      for (const float score : scorer_.table(k))
-        odds.push_back(std::exp(std::max(score - highest, lowest)));
+    const std::array sizes = {model.labels().size(), model.second_labels().size()};
+    for (const GraphDesign::Table& table : scorer_.design().tables()) {
+      const std::span<const float> scores = scorer_.table(directions_.size());
+      auto& [forward, backward] = directions_.emplace_back();
+      if (table.is_transitions || !table.from) continue;
+      const Axis rows{sizes.at(*table.from), scorer_.stride()};
+      const Axis columns{sizes.at(table.to), 1};
+      forward = Direction(scores, rows, columns);
+      backward = Direction(scores, columns, rows);
     }
   }
 
@@ -111,48 +168,31 @@ class LinkedChainsDecoder final : public GraphDecoder {
 
   void find_messages(const Observations& observations, const TextGraph& graph) {
     messages_.assign(chain_solvers_.size() * graph.num_tokens * scorer_.stride(), 0);
-    const auto is_in_chain = [&](const TextGraph::Link& link) { return odds_[link.table].empty(); };
+    const auto is_in_chain = [&](const TextGraph::Link& link) {
+      return scorer_.design().tables()[link.table].is_transitions;
+    };
     if (std::ranges::all_of(graph.links, is_in_chain)) return;
     const GraphStructure structure(scorer_.score(observations, graph, potentials_));
     find_marginals(structure, GraphMethod::bethe);
+    const std::size_t stride = scorer_.stride();
     for (std::size_t f = 0; f < graph.links.size(); ++f) {
-      if (is_in_chain(graph.links[f])) continue;
       const TextGraph::Link& link = graph.links[f];
-      const End from{link.from, structure.num_states(link.from), scorer_.stride()};
-      const End to{link.to, structure.num_states(link.to), 1};
-      const std::span belief(&marginals_[structure.offset(f)], from.labels * from.step);
-      const auto peak = static_cast<std::size_t>(std::ranges::max_element(belief) - belief.begin());
-      add_message(belief, odds_[link.table], from, to, peak % from.step);
-      add_message(belief, odds_[link.table], to, from, peak - peak % from.step);
+      if (is_in_chain(link)) continue;
+      const std::size_t rows = structure.num_states(link.from);
+      const float* const belief = &marginals_[structure.offset(f)];
+      const std::size_t peak = find_peak(belief, rows, stride, &marginals_[link.from * stride]);
+      auto& [forward, backward] = directions_[link.table];
+      const std::size_t row = peak / stride;
+      const std::size_t column = peak % stride;
+      forward.add_message(belief + column, column, &messages_[link.to * stride]);
+      backward.add_message(belief + row * stride, row, &messages_[link.from * stride]);
     }
-  }
-
-  // A variable of a link, and how far apart its labels lie in the link's table.
-  struct End {
-    Variable variable;
-    std::size_t labels;
-    std::size_t step;
-  };
-
-  // A link's belief is b(i, j) = q(i) odds(i, j) r(j), so the slice at the likeliest j gives q up
-  // to a constant. The message to j is Sum_i q(i) odds(i, j).
-  void add_message(std::span<const float> belief, const std::vector<double>& odds, End source,
-                   End target, std::size_t slice) {
-    sums_.assign(target.labels, 0);
-    for (std::size_t i = 0, at = 0; i < source.labels; ++i, at += source.step) {
-      const double q = belief[slice + at] / odds[slice + at];
-      for (std::size_t j = 0; j < target.labels; ++j) sums_[j] += q * odds[at + j * target.step];
-    }
-    float* const row = &messages_[target.variable * scorer_.stride()];
-    for (std::size_t j = 0; j < target.labels; ++j)
-      row[j] += static_cast<float>(std::log(sums_[j]));
   }
 
   SpanLabels span_labels_;
   std::vector<ChainSolver<float>> chain_solvers_;  // Each keeps its layer's transitions prepared.
-  std::vector<std::vector<double>> odds_;          // exp(table); empty for the chains' own.
-  std::vector<float> messages_;                    // Their logs, summed in a row for each variable.
-  std::vector<double> sums_;
+  std::vector<std::array<Direction, 2>> directions_;  // Of each table but the chains' own.
+  std::vector<float> messages_;  // Their logs, summed in a row for each variable.
 };
 
 }  // namespace

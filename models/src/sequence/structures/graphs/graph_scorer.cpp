@@ -44,6 +44,11 @@ const ChainWeights& GraphScorer::weights(std::size_t set) const {
   return set == 0 ? model_->weights() : model_->groups()[set - 1].weights;
 }
 
+bool GraphScorer::is_shared(std::size_t index) const {
+  const GraphDesign::Table& table = design_.tables()[index];
+  return table.is_transitions && !design_.has_edge_attributes(table);
+}
+
 BasicChain<float> GraphScorer::chain(const Observations& observations, std::size_t sequence,
                                      std::size_t layer, const float* messages) {
   auto& [scorer, allowed] = layers_[layer];
@@ -71,7 +76,17 @@ void GraphScorer::add_edge_attributes(const Observations& observations, const Te
 GraphShape GraphScorer::score(const Observations& observations, const TextGraph& graph,
                               Buffer<float>& potentials) {
   GraphShape shape{.stride = stride_};
-  potentials.assign(layers_.size() * graph.num_tokens * stride_, 0);
+  const std::size_t states = layers_.size() * graph.num_tokens * stride_;
+  std::size_t most = states;
+  for (const std::vector<float>& scores : tables_) most += scores.size();
+  for (const TextGraph::Link& link : graph.links)
+    most += is_shared(link.table) ? 0 : tables_[link.table].size();
+  // The marginals and the solver take as much again.
+  if (most > potentials.capacity())
+    require_memory(3.0 * sizeof(float) * static_cast<double>(most), "the scores of a graph");
+  potentials.clear();
+  potentials.reserve(most);
+  potentials.assign(states, 0);
   for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
     for (const std::size_t sequence : graph.sequences) {
       const BasicChain<float> scored = chain(observations, sequence, layer);
@@ -91,13 +106,13 @@ GraphShape GraphScorer::score(const Observations& observations, const TextGraph&
       for (std::size_t j = 0; j < stride_; ++j) potentials[link.to * stride_ + j] += scores[j];
       continue;
     }
-    const bool has_edges = design_.has_edge_attributes(table);
     std::size_t& offset = offsets[link.table];
-    if (offset == 0 || has_edges || !table.is_transitions) {
+    if (offset == 0 || !is_shared(link.table)) {
       offset = potentials.size();
       potentials.insert(potentials.end(), scores.begin(), scores.end());
     }
-    if (has_edges) add_edge_attributes(observations, link, &potentials[offset]);
+    if (design_.has_edge_attributes(table))
+      add_edge_attributes(observations, link, &potentials[offset]);
     shape.add_factor({link.from, link.to}, offset);
   }
   return shape;
