@@ -74,6 +74,7 @@ void OutputFile::fail() const {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  size_ += bytes.size();
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) fail();

@@ -20,6 +20,8 @@ class OutputFile {
 
   void write(std::string_view bytes);
   void commit();
+  // The bytes written so far.
+  [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   [[noreturn]] void fail() const;
@@ -29,6 +31,7 @@ class OutputFile {
   std::filesystem::path destination_;  // Empty if written directly.
   std::filesystem::path temporary_;
   int descriptor_ = -1;
+  std::size_t size_ = 0;
 };
 
 }  // namespace sepset
