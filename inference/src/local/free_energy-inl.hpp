@@ -33,24 +33,27 @@ HWY_INLINE V rounded_up(V term) {
   return hn::MulAdd(hn::Abs(term), splat(1024 * std::numeric_limits<T>::epsilon()), term);
 }
 
-template <class T, bool Wide>
-void evaluate_block(const local::MessageView<T>& view, const local::Block& block,
-                    local::Workspace<T>& workspace, local::FreeEnergy& totals) {
-  BlockMessages<SumProductRing, T, Wide> messages(view, block, workspace);
-  messages.receive_all();
+// Writes the normalised log beliefs, and adds the block's share to the totals.
+template <Neighbours N, class T = typename N::Scalar>
+void evaluate_block(const N& around, local::FreeEnergy& totals) {
+  constexpr bool wide = N::wide;
+  const auto& view = around.view;
+  const local::Block& block = around.block;
+  local::Workspace<T>& workspace = around.workspace;
+  BlockMessages<SumProductRing, N>(around).receive_all();
   const auto max_of = [&](auto term) HWY_ATTR {
-    return row_max<T, Wide>(block, [&](std::size_t at) HWY_ATTR {
-      return within_row<T, Wide>(block, at, term(at), -infinity<T>);
+    return row_max<T, wide>(block, [&](std::size_t at) HWY_ATTR {
+      return within_row<T, wide>(block, at, term(at), -infinity<T>);
     });
   };
   const auto sum_of = [&](auto term) HWY_ATTR {
-    return row_sum<T, Wide>(block, [&](std::size_t at) HWY_ATTR {
-      return within_row<T, Wide>(block, at, term(at), 0);
+    return row_sum<T, wide>(block, [&](std::size_t at) HWY_ATTR {
+      return within_row<T, wide>(block, at, term(at), 0);
     });
   };
 
-  const T* const unary = view.unary + block.row;
-  T* const log_belief = view.beliefs + block.row;
+  const T* const unary = view.unary + around.row();
+  T* const log_belief = view.beliefs + around.row();
   T* const rest = workspace.other_row.data();
   const T* const scores = workspace.belief.data();
   const Vec<T> log_total = hn::Log(
@@ -64,12 +67,10 @@ void evaluate_block(const local::MessageView<T>& view, const local::Block& block
   Vec<T> estimate = splat<T>(0);
   Vec<T> bound = splat<T>(0);
   const T* m = workspace.incoming.data();
-  for (const local::Slot& slot : view.layout->slots(block)) {
-    const T* n = view.messages + slot.message;
+  for (std::size_t k = 0; k < block.num_slots; ++k) {
+    const T* n = view.messages + around.message(k);
     if (block.states == 2) {
-      const Vec<T> odds = messages.value_at(n);
-      store(hn::Min(hn::Neg(odds), splat<T>(0)), workspace.row.data());
-      store(hn::Min(odds, splat<T>(0)), workspace.row.data() + width<T, Wide>);
+      odds_to_row<wide>(value_at<wide>(n), workspace.row.data());
       n = workspace.row.data();
     }
     const auto joint = [&](std::size_t at) HWY_ATTR { return hn::Add(load(n + at), load(m + at)); };
@@ -77,17 +78,17 @@ void evaluate_block(const local::MessageView<T>& view, const local::Block& block
     Vec<T> weighted = splat<T>(0);
     const Vec<T> total = sum_of([&](std::size_t at) HWY_ATTR {
       const Vec<T> share =
-          exp_or_zero(within_row<T, Wide>(block, at, hn::Sub(joint(at), peak), -infinity<T>));
+          exp_or_zero(within_row<T, wide>(block, at, hn::Sub(joint(at), peak), -infinity<T>));
       weighted = hn::MulAdd(share, load(n + at), weighted);
       return share;
     });
-    if constexpr (!Wide) weighted = hn::SumOfLanes(Tag<T>(), weighted);
+    if constexpr (!wide) weighted = hn::SumOfLanes(Tag<T>(), weighted);
     const Vec<T> log_z = hn::Add(peak, hn::Log(Tag<T>(), total));
-    const Vec<T> own_log_z = hn::Div(log_z, splat<T>(slot.num_links + 1));
+    const Vec<T> own_log_z = hn::Div(log_z, splat(static_cast<T>(around.arity(k))));
     const Vec<T> gap = hn::Sub(
         max_of([&](std::size_t at) HWY_ATTR { return hn::Sub(joint(at), load(log_belief + at)); }),
         log_z);
-    const Vec<T> weight = messages.weight_of(slot);
+    const Vec<T> weight = around.weight(k);
     estimate = hn::MulAdd(weight, hn::Sub(own_log_z, hn::Div(weighted, total)), estimate);
     bound = hn::MulAdd(weight, hn::Add(rounded_up(own_log_z), rounded_up(gap)), bound);
     counting = hn::Sub(counting, weight);
@@ -108,18 +109,6 @@ void evaluate_block(const local::MessageView<T>& view, const local::Block& block
   bound = hn::Add(bound, rounded_up(largest_rest));
   totals.estimate += block_total<T>(block, estimate);
   totals.upper_bound += block_total<T>(block, bound);
-}
-
-template <class T>
-local::FreeEnergy evaluate_blocks(const local::MessageView<T>& view,
-                                  std::span<const local::Block> blocks,
-                                  local::Workspace<T>& workspace) {
-  local::FreeEnergy totals;
-  for (const local::Block& block : blocks) {
-    (block.width > 1 ? evaluate_block<T, true> : evaluate_block<T, false>)(view, block, workspace,
-                                                                           totals);
-  }
-  return totals;
 }
 
 }  // namespace sepset::HWY_NAMESPACE

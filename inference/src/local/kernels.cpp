@@ -8,9 +8,8 @@
 #define HWY_TARGET_INCLUDE "local/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "local/field-inl.hpp"
-#include "local/free_energy-inl.hpp"
-#include "local/messages-inl.hpp"
+#include "local/table_fields-inl.hpp"
+#include "local/table_messages-inl.hpp"
 
 namespace sepset::HWY_NAMESPACE {
 

@@ -10,12 +10,13 @@ namespace sepset::local {
 // What one thread's kernels write on the way.
 template <class T>
 struct Workspace {
-  explicit Workspace(const Layout& layout)
-      : incoming(layout.sizes().most_slot_numbers + layout.lanes(), 0),
-        belief(layout.sizes().longest_row + layout.lanes(), 0),
+  explicit Workspace(const Layout& layout) : Workspace(layout.sizes(), layout.lanes()) {}
+  Workspace(const Layout::Sizes& sizes, std::size_t lanes)
+      : incoming(sizes.most_slot_numbers + lanes, 0),
+        belief(sizes.longest_row + lanes, 0),
         row(belief),
         other_row(belief),
-        weights(layout.sizes().most_table_rows + layout.lanes(), 0),
+        weights(sizes.most_table_rows + lanes, 0),
         values(weights) {}
 
   Buffer<T> incoming;

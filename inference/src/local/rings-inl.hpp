@@ -51,7 +51,8 @@ struct ExpectationRing {
   }
   HWY_INLINE static auto plus(auto a, auto b) { return hn::Add(a, b); }
   HWY_INLINE static auto times_plus(auto probability, auto value, auto sum) {
-    return hn::MulAdd(probability, hn::IfThenElseZero(hn::Gt(probability, splat(0.0)), value), sum);
+    const auto possible = hn::Gt(probability, hn::Zero(hn::DFromV<decltype(value)>()));
+    return hn::MulAdd(probability, hn::IfThenElseZero(possible, value), sum);
   }
 };
 

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "sampling/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "local/lanes-inl.hpp"
+#include "sampling/draw-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
@@ -19,24 +19,7 @@ using local::Slot;
 using sampling::ChainView;
 using Floats = Vec<float>;
 using Integers = Vec<std::int32_t>;
-using Bits = Vec<std::uint32_t>;
 constexpr std::size_t step = lanes<float>;
-
-// Chris Wellons's lowbias32, a bijection.
-HWY_INLINE Bits mix(Bits x) {
-  x = hn::Mul(hn::Xor(x, hn::ShiftRight<16>(x)), splat(0x7feb352dU));
-  x = hn::Mul(hn::Xor(x, hn::ShiftRight<15>(x)), splat(0x846ca68bU));
-  return hn::Xor(x, hn::ShiftRight<16>(x));
-}
-
-// A number for each site from `first` on, strictly between 0 and 1.
-HWY_INLINE Floats uniforms(std::uint64_t key, std::uint32_t first) {
-  const Bits sites = hn::Add(hn::Iota(Tag<std::uint32_t>(), 0), splat(first));
-  const Bits once = mix(hn::Add(sites, splat(static_cast<std::uint32_t>(key))));
-  const Bits twice = mix(hn::Xor(once, splat(static_cast<std::uint32_t>(key >> 32))));
-  const Integers top = hn::BitCast(Tag<std::int32_t>(), hn::ShiftRight<9>(twice));
-  return hn::MulAdd(hn::ConvertTo(Tag<float>(), top), splat(0x1p-23F), splat(0x1p-24F));
-}
 
 struct Soften {
   HWY_INLINE explicit Soften(const sampling::Softening& softening)
@@ -88,7 +71,9 @@ HWY_INLINE Floats pick(const float* table, Integers choice, std::size_t choices,
   return picked;
 }
 
-HWY_INLINE void add_to(float* sums, Floats value) { store(hn::Add(load(sums), value), sums); }
+HWY_INLINE float* sums_of(const ChainView& view, const Block& block) {
+  return view.sums == nullptr ? nullptr : view.sums + block.row;
+}
 
 // Two states need only their log odds.
 HWY_INLINE void draw_binary(const ChainView& view, const Block& block, const Soften& soften) {
@@ -109,32 +94,13 @@ HWY_INLINE void draw_binary(const ChainView& view, const Block& block, const Sof
   const auto favours_one = hn::Gt(odds, splat(0.0F));
   const Floats one = hn::IfThenElse(favours_one, larger, smaller);
   const auto drawn =
-      hn::RebindMask(Tag<std::int32_t>(), hn::Lt(uniforms(view.key, block.first_site), one));
+      hn::RebindMask(Tag<std::int32_t>(), hn::Lt(uniforms<float>(view.key, block.first_site), one));
   store(hn::IfThenElseZero(drawn, splat(1)), view.states + block.first_site);
   if (view.sums == nullptr) return;
   add_to(view.sums + block.row, hn::IfThenElse(favours_one, smaller, larger));
   add_to(view.sums + block.row + step, one);
 }
 
-// Turns a row of scores into weights, records their shares, and returns their total.
-template <bool Wide>
-HWY_INLINE Floats weigh(const ChainView& view, const Block& block, float* row) {
-  const Floats peak =
-      row_max<float, Wide>(block, [&](std::size_t at) HWY_ATTR { return load(row + at); });
-  const Floats total = row_sum<float, Wide>(block, [&](std::size_t at) HWY_ATTR {
-    store(exp_or_zero(hn::Sub(load(row + at), peak)), row + at);
-    return load(row + at);
-  });
-  if (view.sums == nullptr) return total;
-  const Floats scale = hn::Div(splat(1.0F), total);
-  for (std::size_t at = 0; at < block.row_length; at += step) {
-    add_to(view.sums + block.row + at, hn::Mul(load(row + at), scale));
-  }
-  return total;
-}
-
-// The state drawn is the number of running sums that do not exceed u * total. The last of them is
-// the total itself, to the bit, so a state of weight 0 is never drawn.
 HWY_INLINE void draw_wide(const ChainView& view, const Block& block, const Soften& soften,
                           float* scores) {
   const std::size_t length = block.row_length;
@@ -147,16 +113,9 @@ HWY_INLINE void draw_wide(const ChainView& view, const Block& block, const Softe
       add_to(scores + at, soften(pick(view.tables + slot.table + at, row, slot.rows, length)));
     }
   }
-  const Floats threshold =
-      hn::Mul(weigh<true>(view, block, scores), uniforms(view.key, block.first_site));
-  Floats running = splat(0.0F);
-  Integers state = splat(0);
-  for (std::size_t at = 0; at + step < length; at += step) {
-    running = hn::Add(running, load(scores + at));
-    const auto passed = hn::RebindMask(Tag<std::int32_t>(), hn::Le(running, threshold));
-    state = hn::Add(state, hn::IfThenElseZero(passed, splat(1)));
-  }
-  store(state, view.states + block.first_site);
+  const Floats state =
+      draw_states(block, scores, sums_of(view, block), uniforms<float>(view.key, block.first_site));
+  store(hn::ConvertTo(Tag<std::int32_t>(), state), view.states + block.first_site);
 }
 
 HWY_INLINE void draw_narrow(const ChainView& view, const Block& block, const Soften& soften,
@@ -168,10 +127,10 @@ HWY_INLINE void draw_narrow(const ChainView& view, const Block& block, const Sof
     }
     store(sum, scores + at);
   }
-  weigh<false>(view, block, scores);
+  weigh<false>(block, scores, sums_of(view, block));
   float running = 0;
   for (std::size_t s = 0; s < block.states; ++s) scores[s] = running += scores[s];
-  const float threshold = running * hn::GetLane(uniforms(view.key, block.first_site));
+  const float threshold = running * hn::GetLane(uniforms<float>(view.key, block.first_site));
   std::size_t state = 0;  // A binary search, without branches to mispredict.
   for (std::size_t left = block.states; left > 1; left -= left / 2) {
     state += static_cast<std::size_t>(scores[state + left / 2 - 1] <= threshold) * (left / 2);
