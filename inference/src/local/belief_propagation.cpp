@@ -27,9 +27,7 @@ struct Outcome : local::Convergence {
 void check_options(const LoopyBpOptions& options) {
   local::check_tolerance(options.tolerance);
   throw_if_cancelled(options.budget.stop);
-  const double damping = options.damping.value_or(0);
-  if (damping >= 0 && damping < 1) return;
-  throw Error(fmt::format("the damping is {}, but must be at least 0 and below 1.", damping));
+  local::check_damping(options.damping.value_or(0));
 }
 
 // One call of an engine, from its options to its result.

@@ -17,11 +17,7 @@ namespace sepset::HWY_NAMESPACE {
 // among its variables.
 template <Neighbours N, class T = typename N::Scalar>
 HWY_INLINE T* expected_scores(const N& around, bool shared) {
-  T* const scores = around.workspace.belief.data();
-  const T* const unary = around.view.unary + around.row();
-  for (std::size_t at = 0; at < around.block.row_length; at += lanes<T>) {
-    store(load(unary + at), scores + at);
-  }
+  T* const scores = own_scores(around);
   around.add_expected(shared, scores);
   return scores;
 }

@@ -45,15 +45,22 @@ HWY_INLINE void set_value(Vec<T> value, T* to) {
   *to = hn::GetLane(value);
 }
 
+// Copies the block's own log-potentials to workspace.belief, and returns that.
+template <Neighbours N, class T = typename N::Scalar>
+HWY_INLINE T* own_scores(const N& around) {
+  T* const scores = around.workspace.belief.data();
+  const T* const unary = around.view.unary + around.row();
+  const std::size_t length = around.block.row_length;
+  for (std::size_t at = 0; at < length; at += lanes<T>)
+    store(load_streaming(unary + at), scores + at);
+  return scores;
+}
+
 // A block of a Layout.
 template <class View, class T, bool Wide>
 struct TableNeighbours {
   using Scalar = T;
   static constexpr bool wide = Wide;
-
-  HWY_INLINE TableNeighbours(const View& of_graph, const local::Block& own,
-                             local::Workspace<T>& room)
-      : view(of_graph), block(own), workspace(room), slots(of_graph.layout->slots(own)) {}
 
   [[nodiscard]] HWY_INLINE std::size_t row() const { return block.row; }
   [[nodiscard]] HWY_INLINE std::size_t arity(std::size_t k) const {
@@ -83,7 +90,7 @@ struct TableNeighbours {
   const View& view;
   const local::Block& block;
   local::Workspace<T>& workspace;
-  std::span<const local::Slot> slots;
+  std::span<const local::Slot> slots = view.layout->slots(block);
 };
 
 }  // namespace sepset::HWY_NAMESPACE

@@ -81,6 +81,15 @@ void check_tolerance(double tolerance) {
   throw Error(fmt::format("the tolerance is {}, but must be 0 or more.", tolerance));
 }
 
+void check_damping(double damping) {
+  if (damping >= 0 && damping < 1) return;
+  throw Error(fmt::format("the damping is {}, but must be at least 0 and below 1.", damping));
+}
+
+void check_iterations(std::size_t max_iterations) {
+  if (max_iterations == 0) throw Error("max_iterations is 0, but must be 1 or more.");
+}
+
 Convergence pass_twice(Propagation<double>& propagation, const Layout& layout,
                        const std::stop_token& stop) {
   const auto update = [&](const Block& block) {

@@ -10,8 +10,10 @@ struct Convergence {
   double residual = unlimited;
 };
 
-// Throws unless it is 0 or more.
+// Each throws if the option is out of range.
 void check_tolerance(double tolerance);
+void check_damping(double damping);
+void check_iterations(std::size_t max_iterations);
 
 // From the leaves to the roots and back, on a layout in breadth-first order.
 Convergence pass_twice(Propagation<double>& propagation, const Layout& layout,

@@ -14,8 +14,6 @@ namespace sepset::HWY_NAMESPACE {
 
 template <bool Wide>
 struct TableFields : TableNeighbours<local::FieldView, double, Wide> {
-  using TableNeighbours<local::FieldView, double, Wide>::TableNeighbours;
-
   void add_expected(bool shared, double* scores) const {
     for (std::size_t k = 0; k < this->slots.size(); ++k) {
       const Vec<double> share = splat(shared ? 1 / static_cast<double>(this->arity(k)) : 1.0);
@@ -33,9 +31,9 @@ inline double update_fields(const local::FieldView& view, std::span<const local:
                             local::Workspace<double>& workspace) {
   Vec<double> change = splat(0.0);
   for (const local::Block& block : blocks) {
-    change =
-        hn::Max(change, block.width > 1 ? update_field(TableFields<true>(view, block, workspace))
-                                        : update_field(TableFields<false>(view, block, workspace)));
+    change = hn::Max(change, block.width > 1
+                                 ? update_field(TableFields<true>{{view, block, workspace}})
+                                 : update_field(TableFields<false>{{view, block, workspace}}));
   }
   return lane_max(change);
 }
@@ -44,8 +42,8 @@ inline double bound_of_fields(const local::FieldView& view, std::span<const loca
                               local::Workspace<double>& workspace) {
   double bound = 0;
   for (const local::Block& block : blocks) {
-    bound += block.width > 1 ? bound_of_field(TableFields<true>(view, block, workspace))
-                             : bound_of_field(TableFields<false>(view, block, workspace));
+    bound += block.width > 1 ? bound_of_field(TableFields<true>{{view, block, workspace}})
+                             : bound_of_field(TableFields<false>{{view, block, workspace}});
   }
   return bound;
 }

@@ -15,7 +15,6 @@ namespace sepset::HWY_NAMESPACE {
 template <class T, bool Wide>
 struct TableMessages : TableNeighbours<local::MessageView<T>, T, Wide> {
   using Base = TableNeighbours<local::MessageView<T>, T, Wide>;
-  using Base::Base;
   using Base::block, Base::slots, Base::view, Base::workspace;
 
   [[nodiscard]] HWY_INLINE std::size_t message(std::size_t k) const { return slots[k].message; }
@@ -117,8 +116,8 @@ double update_blocks(const local::MessageView<T>& view, std::span<const local::B
   Vec<T> residual = splat<T>(0);
   for (const local::Block& block : blocks) {
     residual = hn::Max(residual, block.width > 1
-                                     ? update(TableMessages<T, true>(view, block, workspace))
-                                     : update(TableMessages<T, false>(view, block, workspace)));
+                                     ? update(TableMessages<T, true>{{view, block, workspace}})
+                                     : update(TableMessages<T, false>{{view, block, workspace}}));
   }
   return lane_max(residual);
 }
@@ -129,8 +128,8 @@ local::FreeEnergy evaluate_blocks(const local::MessageView<T>& view,
                                   local::Workspace<T>& workspace) {
   local::FreeEnergy totals;
   for (const local::Block& block : blocks) {
-    block.width > 1 ? evaluate_block(TableMessages<T, true>(view, block, workspace), totals)
-                    : evaluate_block(TableMessages<T, false>(view, block, workspace), totals);
+    block.width > 1 ? evaluate_block(TableMessages<T, true>{{view, block, workspace}}, totals)
+                    : evaluate_block(TableMessages<T, false>{{view, block, workspace}}, totals);
   }
   return totals;
 }

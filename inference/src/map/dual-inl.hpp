@@ -17,11 +17,8 @@ namespace sepset::HWY_NAMESPACE {
 template <Neighbours N, class T = typename N::Scalar>
 HWY_INLINE Vec<T> gather_belief(const N& around, auto receive) {
   const std::size_t length = around.block.row_length;
-  T* const belief = around.workspace.belief.data();
+  T* const belief = own_scores(around);
   T* m = around.workspace.incoming.data();
-  const T* const unary = around.view.unary + around.row();
-  for (std::size_t at = 0; at < length; at += lanes<T>)
-    store(load_streaming(unary + at), belief + at);
   for (std::size_t k = 0; k < around.block.num_slots; ++k, m += length) {
     receive(k, m);
     for (std::size_t at = 0; at < length; at += lanes<T>) {

@@ -17,7 +17,6 @@ namespace sepset::HWY_NAMESPACE {
 template <bool Wide>
 struct TableDual : TableNeighbours<map::DualView, double, Wide> {
   using Base = TableNeighbours<map::DualView, double, Wide>;
-  using Base::Base;
   using Base::block, Base::slots, Base::view;
 
   HWY_INLINE Vec<double> share(std::size_t k) const {
@@ -78,8 +77,8 @@ double visit_blocks(const map::DualView& view, std::span<const local::Block> blo
   double total = 0;
   for (const local::Block& block : blocks) {
     total += block.width > 1
-                 ? block_total<double>(block, visit(TableDual<true>(view, block, workspace)))
-                 : hn::GetLane(visit(TableDual<false>(view, block, workspace)));
+                 ? block_total<double>(block, visit(TableDual<true>{{view, block, workspace}}))
+                 : hn::GetLane(visit(TableDual<false>{{view, block, workspace}}));
   }
   return total;
 }
