@@ -1,8 +1,7 @@
 // Belief propagation and mean field on a grid.
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <cmath>
 
 #include "grid/run.hpp"
 #include "local/steering.hpp"
@@ -80,12 +79,11 @@ Propagated<T> propagate(GridRun<T>& run, local::GridKernel<T> kernel, std::strin
   result.beliefs = run.zeros(run.layout.block.states);
   run.view.messages = run.view.new_messages = result.messages.data();
   run.view.beliefs = result.beliefs.data();
-  local::Steering<T> steering(false);
-  result.convergence = repeat(options, deadline, [&](Convergence state) {
+  local::Steering<T> steering(!is_warm, false);
+  result.convergence = repeat(options, deadline, [&](const Convergence& state) {
     GridOrder order = state.iterations % 2 == 0 ? GridOrder::forward : GridOrder::backward;
     if (getenv("IL") && state.iterations < std::size_t(atoi(getenv("IL"))))
       order = GridOrder::interleaved;
-    if (is_warm) state.iterations += local::Steering<T>::gentle_start;
     run.view.damping =
         static_cast<T>(options.damping ? *options.damping : steering.steer(state, {}));
     return run.largest(kernel, order);
@@ -181,6 +179,10 @@ GridMarginals loopy_bp(const Grid& grid, const GridOptions& options) {
     Propagated<T> state = propagate(run, kernels.sum_product, "sum-product", options, deadline);
     GridMarginals result =
         report(grid, run, options, state.convergence, kernels.evaluate, state.beliefs);
+    // Messages soften a forbidden pair, so they would not notice that nothing is allowed.
+    if (grid.compatibility.forbids() && std::isinf(grid.energy(result.marginals.most_probable()))) {
+      (void)local::allowed_labels(grid, deadline.rest());
+    }
     run.keep(options.warm_start, "sum-product", std::move(state.messages));
     return result;
   });
@@ -200,6 +202,10 @@ GridLabelling max_product_bp(const Grid& grid, const GridOptions& options) {
                          .converged = state.convergence.converged,
                          .iterations = state.convergence.iterations};
     result.energy = grid.energy(result.labels, run.pool.size());
+    if (std::isinf(result.energy)) {
+      result.labels = local::allowed_labels(grid, deadline.rest());
+      result.energy = grid.energy(result.labels, run.pool.size());
+    }
     return result;
   });
 }

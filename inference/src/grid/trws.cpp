@@ -53,6 +53,9 @@ GridLabelling descend(const Grid& grid, local::GridRun<T>& run, const GridTrwsOp
   GridLabelling result{
       .labels = run.labels(best), .converged = found.converged, .iterations = found.iterations};
   result.energy = grid.energy(result.labels, run.pool.size());
+  if (std::isinf(result.energy) && grid.compatibility.forbids()) {
+    throw Error("some labels cost +inf together, and no labelling was found that avoids them all.");
+  }
   const bool is_exact = found.guarantee == Guarantee::exact;
   result.guarantee = is_exact ? Guarantee::exact : Guarantee::upper_bound;
   const double bound = run.lowest_costs - found.upper_bound.value_or(unlimited);
@@ -77,9 +80,7 @@ GridLabelling trws(const Grid& grid, const GridTrwsOptions& options) {
 }
 
 Assignment local::allowed_labels(const Grid& grid, const Budget& budget) {
-  GridLabelling found = trws(grid, {.budget = budget, .max_iterations = 100});
-  if (std::isfinite(found.energy)) return std::move(found.labels);
-  throw Error("some labels cost +inf together, and no labelling was found that avoids them all.");
+  return trws(grid, {.budget = budget, .max_iterations = 100}).labels;
 }
 
 }  // namespace sepset
