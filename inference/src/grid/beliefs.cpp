@@ -81,9 +81,8 @@ Propagated<T> propagate(GridRun<T>& run, local::GridKernel<T> kernel, std::strin
   run.view.beliefs = result.beliefs.data();
   local::Steering<T> steering(!is_warm, false);
   result.convergence = repeat(options, deadline, [&](const Convergence& state) {
-    GridOrder order = state.iterations % 2 == 0 ? GridOrder::forward : GridOrder::backward;
-    if (getenv("IL") && state.iterations < std::size_t(atoi(getenv("IL"))))
-      order = GridOrder::interleaved;
+    const GridOrder order = state.iterations % 2 == 0 ? GridOrder::forward : GridOrder::backward;
+    order = GridOrder::interleaved;
     run.view.damping =
         static_cast<T>(options.damping ? *options.damping : steering.steer(state, {}));
     return run.largest(kernel, order);
@@ -216,8 +215,7 @@ GridMarginals mean_field(const Grid& grid, const GridOptions& options) {
     const local::GridMarginalKernels<T>& kernels = local::grid_marginal_kernels<T>();
     Buffer<T> beliefs = first_fields(grid, run, options, deadline);
     const Convergence convergence = repeat(options, deadline, [&](const Convergence&) {
-      return run.largest(kernels.mean_field,
-                         getenv("MFF") ? GridOrder::forward : GridOrder::interleaved);
+      return run.largest(kernels.mean_field, GridOrder::forward);
     });
     GridMarginals result = report(grid, run, options, convergence, kernels.field_bound, beliefs);
     result.guarantee = Guarantee::lower_bound;

@@ -33,7 +33,7 @@ struct GridView {
 // What one thread's kernels write on the way.
 template <class T>
 struct GridWorkspace : Workspace<T> {
-  GridWorkspace(const Layout::Sizes& sizes, std::size_t lanes) : Workspace<T>(sizes, lanes) {}
+  using Workspace<T>::Workspace;
 
   Buffer<T> joint;                  // [a][b], for the statistics of an edge.
   Buffer<T> recent_pairs;           // [a][b]; it goes into label_pairs before digits are lost.

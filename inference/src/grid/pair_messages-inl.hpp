@@ -9,7 +9,7 @@
 #endif
 
 #include "grid/kernels.hpp"
-#include "local/distance_transforms.hpp"
+#include "grid/parabolas.hpp"
 #include "local/messages-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -16,6 +16,7 @@ struct Workspace {
         belief(sizes.longest_row + lanes, 0),
         row(belief),
         other_row(belief),
+        padded(3 * sizes.longest_row, 0),
         weights(sizes.most_table_rows + lanes, 0),
         values(weights) {}
 
@@ -23,6 +24,7 @@ struct Workspace {
   Buffer<T> belief;
   Buffer<T> row;
   Buffer<T> other_row;
+  Buffer<T> padded;  // A row, with as much room on both sides.
   Buffer<T> weights;
   Buffer<T> values;
 };
@@ -37,8 +39,9 @@ template <class T>
 struct MessageView {
   const Layout* layout;
   const T* unary;
-  const T* tables;   // Probabilities for sum-product, and logs for max-product.
-  const T* weights;  // For each lane of each slot. Null stands for 1.
+  const T* tables;             // Probabilities for sum-product, and logs for max-product.
+  const std::uint16_t* bands;  // As in Potentials, or null.
+  const T* weights;            // For each lane of each slot. Null stands for 1.
   const std::int32_t* addresses;
   const T* messages;
   T* new_messages;  // May be `messages`.
@@ -75,6 +78,7 @@ struct FieldView {
   const Layout* layout;
   const double* unary;
   const double* tables;
+  const std::uint16_t* bands;
   const std::int32_t* addresses;
   double* beliefs;
   double inverse_temperature;  // The updates multiply log q by it.

@@ -28,9 +28,9 @@
 // the vector. Either way the number of (state, lane) is at `state * width + lane`.
 //
 // A layout holds only structure, so it serves any potentials on the same scopes (potentials.hpp).
-// Factors of fewer than two variables have no slot. Kernels never see the FactorGraph: another
-// kind of graph needs only another constructor. An engine starts like this, and builds its kernels
-// from lanes-inl.hpp:
+// Factors of fewer than two variables have no slot. Kernels never see the FactorGraph, and
+// their rules serve a Grid too (neighbours-inl.hpp). An engine starts like this, and builds its
+// kernels from lanes-inl.hpp:
 //
 //   const OpenGraph open(graph, evidence);
 //   const Layout layout(open.graph(), colour_variables(open.graph()).classes,

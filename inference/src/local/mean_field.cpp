@@ -74,9 +74,13 @@ class Fields {
 
  private:
   void run(auto kernel, std::span<const Block> blocks) {
-    const local::FieldView view{
-        &layout_,          potentials_.unary.data(), potentials_.tables.data(),
-        addresses_.data(), beliefs_.data(),          inverse_temperature_};
+    const local::FieldView view{&layout_,
+                                potentials_.unary.data(),
+                                potentials_.tables.data(),
+                                potentials_.bands_or_null(),
+                                addresses_.data(),
+                                beliefs_.data(),
+                                inverse_temperature_};
     std::ranges::fill(parts_, 0);
     layout_.in_parallel(pool_, blocks, [&](std::size_t part, std::span<const Block> own) {
       parts_[part] = kernel(view, own, workspaces_[part]);

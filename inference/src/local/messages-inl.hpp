@@ -60,6 +60,8 @@ class BlockMessages {
       : around_(around), view_(around.view), block_(around.block), workspace_(around.workspace) {}
 
   // Returns the residual: the largest change of a belief, or of a log message times its belief.
+  // Where a message falls far, the belief that counts is the one its old value gave the factor.
+  // Otherwise strong potentials, with every belief at 0 or 1, would look converged at once.
   HWY_INLINE Vec<T> update() { return block_.states == 2 ? update_odds() : update_rows(); }
 
   // Leaves m in workspace.incoming, slot after slot, and the log belief in workspace.belief.
@@ -88,6 +90,16 @@ class BlockMessages {
     return hn::MulAdd(splat(view_.damping), hn::Sub(old, fresh), fresh);
   }
 
+  // The largest log belief that a state had before its message fell by more than 1.
+  HWY_INLINE static Vec<T> most_lost(Vec<T> most, Vec<T> log_belief, Vec<T> fall) {
+    return hn::IfThenElse(hn::Gt(fall, splat<T>(1)), hn::Max(most, hn::Add(log_belief, fall)),
+                          most);
+  }
+  HWY_INLINE static Vec<T> with_lost(Vec<T> residual, Vec<T> lost) {
+    if (hn::AllTrue(Tag<T>(), hn::Lt(lost, splat<T>(-40)))) return residual;
+    return hn::Max(residual, exp_or_zero(hn::Min(lost, splat<T>(0))));
+  }
+
   HWY_INLINE Vec<T> update_odds() {
     const T* const unary = view_.unary + around_.row();
     T* const incoming = workspace_.incoming.data();
@@ -97,11 +109,14 @@ class BlockMessages {
       odds = hn::MulAdd(around_.weight(k), value_at<wide>(incoming, k), odds);
     }
     Vec<T> change = splat<T>(0);
+    Vec<T> lost = splat(-infinity<T>);
     for (std::size_t k = 0; k < block_.num_slots; ++k) {
       const Vec<T> old = value_at<wide>(view_.messages + around_.message(k));
       const Vec<T> n = hn::Clamp(hn::Sub(odds, value_at<wide>(incoming, k)), splat(view_.floor),
                                  splat(-view_.floor));
       change = hn::Max(change, hn::Abs(hn::Sub(n, old)));
+      const Vec<T> towards_belief = hn::Mul(hn::Sub(n, old), hn::CopySign(splat<T>(1), odds));
+      lost = most_lost(lost, hn::Neg(hn::Abs(odds)), towards_belief);
       set_value<wide>(damped(n, old), view_.new_messages + around_.message(k));
     }
     const Vec<T> ratio = exp_or_zero(hn::Neg(hn::Abs(odds)));
@@ -112,7 +127,7 @@ class BlockMessages {
     const Vec<T> residual =
         hn::Max(hn::Mul(change, lesser), hn::Abs(hn::Sub(belief, value_at<wide>(kept))));
     set_value<wide>(belief, kept);
-    return residual;
+    return with_lost(residual, lost);
   }
 
   HWY_INLINE Vec<T> update_rows() {
@@ -133,6 +148,7 @@ class BlockMessages {
       store(probability, kept + at);
     }
     const T* m = workspace_.incoming.data();
+    Vec<T> lost = splat(-infinity<T>);
     for (std::size_t k = 0; k < block_.num_slots; ++k) {
       const T* const olds = view_.messages + around_.message(k);
       T* const news = view_.new_messages + around_.message(k);
@@ -143,11 +159,12 @@ class BlockMessages {
         const Vec<T> old = load(olds + at);
         const Vec<T> n = hn::Max(hn::Sub(cavity(at), peak), splat(view_.floor));
         residual = hn::Max(residual, hn::Mul(hn::Abs(hn::Sub(n, old)), load(kept + at)));
+        lost = most_lost(lost, load(log_belief + at), hn::Sub(old, n));
         store(damped(n, old), news + at);
       }
       m += length;
     }
-    return residual;
+    return with_lost(residual, lost);
   }
 
   const N& around_;

@@ -20,6 +20,7 @@
 
 #include "local/kernels.hpp"
 #include "local/lanes-inl.hpp"
+#include "local/rings-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
@@ -81,9 +82,45 @@ struct TableNeighbours {
     T* const weights = workspace.weights.data();
     weigh_rows<Ring, T, Wide>(view.layout->links(slot), fetch_link, weights,
                               workspace.values.data());
+    if (const std::size_t band =
+            Wide || view.bands == nullptr ? 0 : view.bands[block.first_slot + k];
+        band > 0) {
+      return contract_band<Ring>(view.tables + slot.table, band, take);
+    }
     for (std::size_t at = 0; at < block.row_length; at += lanes<T>) {
       take(at, contract<Ring, T, Wide>(weights, view.tables + slot.table + at, slot.rows,
                                        block.states));
+    }
+  }
+
+  // For a table whose entry is profile[min(|a - b|, band)], and least outside the band. Every
+  // state gets the total at that entry, and then the excess of each diagonal.
+  template <class Ring>
+  HWY_INLINE void contract_band(const T* profile, std::size_t band, auto take) const {
+    const auto zero = static_cast<T>(Ring::zero);
+    T* const row = workspace.padded.data() + block.row_length;
+    Vec<T> total = splat(zero);
+    for (std::size_t at = 0; at < block.row_length; at += lanes<T>) {
+      const Vec<T> weight =
+          within_row<T, false>(block, at, load(workspace.weights.data() + at), zero);
+      store(weight, row + at);
+      total = Ring::plus(total, weight);
+    }
+    for (std::size_t at = 0; at + 1 < band; at += lanes<T>) {
+      store(splat(zero), row - at - lanes<T>);
+      store(splat(zero), row + block.row_length + at);
+    }
+    total = std::is_same_v<Ring, MaxProductRing> ? hn::MaxOfLanes(Tag<T>(), total)
+                                                 : hn::SumOfLanes(Tag<T>(), total);
+    const T far = profile[band];
+    const Vec<T> base = Ring::times_plus(total, splat(far), splat(zero));
+    for (std::size_t at = 0; at < block.row_length; at += lanes<T>) {
+      Vec<T> sum = Ring::times_plus(load(row + at), splat(Ring::excess(profile[0], far)), base);
+      for (std::size_t gap = 1; gap < band; ++gap) {
+        const Vec<T> both = Ring::plus(load(row + at - gap), load(row + at + gap));
+        sum = Ring::times_plus(both, splat(Ring::excess(profile[gap], far)), sum);
+      }
+      take(at, sum);
     }
   }
 

@@ -54,6 +54,44 @@ void turn_table(const FactorGraph& graph, const FactorGraph::Factor& factor, Var
   }
 }
 
+// Of a square table; 0 if it has none, or none narrow enough to pay.
+template <class T>
+std::uint16_t band_of(const T* table, std::size_t states) {
+  const T far = table[states - 1];
+  std::size_t band = states - 1;
+  while (band > 1 && table[band - 1] == far) --band;
+  if (4 * band > states || far == forbidden || *std::min_element(table, table + band) < far)
+    return 0;
+  for (const T* row = table + states; row < table + states * states; row += states) {
+    const bool slides = std::equal(row + 1, row + states, row - states);
+    if (!slides || row[0] != table[(row - table) / states]) return 0;
+  }
+  return static_cast<std::uint16_t>(band);
+}
+
+template <class T>
+std::vector<std::uint16_t> find_bands(const Layout& layout, const Buffer<T>& tables) {
+  constexpr std::size_t fewest_states = 12;  // A smaller table is contracted as quickly.
+  std::vector<std::uint16_t> bands;
+  std::vector<std::pair<std::size_t, std::uint16_t>> by_table;  // Owners come in its order.
+  for (const Block& block : layout.blocks()) {
+    for (std::size_t k = 0;
+         block.width == 1 && block.states >= fewest_states && k < block.num_slots; ++k) {
+      const Slot& slot = layout.slots(block)[k];
+      if (slot.num_links != 1 || slot.rows != block.states) continue;
+      if (slot.owns_table)
+        by_table.emplace_back(slot.table, band_of(&tables[slot.table], block.states));
+      const auto owner = slot.owns_table ? by_table.end() - 1
+                                         : std::ranges::lower_bound(
+                                               by_table, std::pair(slot.table, std::uint16_t{0}));
+      if (owner->second == 0) continue;
+      bands.resize(layout.blocks().back().first_slot + layout.blocks().back().num_slots);
+      bands[block.first_slot + k] = owner->second;
+    }
+  }
+  return bands;
+}
+
 }  // namespace
 
 template <class T>
@@ -87,6 +125,7 @@ Potentials<T> load_potentials(const FactorGraph& graph, const Layout& layout,
       }
     }
   });
+  potentials.bands = find_bands(layout, potentials.tables);
   return potentials;
 }
 

@@ -15,6 +15,14 @@ struct Potentials {
   double constant = 0;  // The shifts, and the factors of no variable.
   Buffer<T> unary;      // Rows: each variable's own factors, summed. Padding is -inf.
   Buffer<T> tables;     // A whole vector can be read from any entry.
+
+  // For each slot, a band K if its table depends only on min(|a - b|, K) and is least at K, as
+  // Potts and truncated costs do. A message then takes O(states * K). Others have 0; empty if all
+  // do.
+  std::vector<std::uint16_t> bands;
+  [[nodiscard]] const std::uint16_t* bands_or_null() const {
+    return bands.empty() ? nullptr : bands.data();
+  }
 };
 
 // With `weights`, the table of factor f is divided by weights[f]; the layout must have been made

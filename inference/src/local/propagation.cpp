@@ -47,6 +47,7 @@ Propagation<T>::Propagation(const FactorGraph& graph, const Layout& layout, cons
   view_ = {.layout = &layout,
            .unary = potentials_.unary.data(),
            .tables = potentials_.tables.data(),
+           .bands = potentials_.bands_or_null(),
            .weights = weights_.empty() ? nullptr : weights_.data(),
            .addresses = addresses_.data(),
            .messages = messages_.data(),

@@ -23,6 +23,8 @@ struct SumProductRing {
   HWY_INLINE static auto from_log(auto x) { return exp_or_zero(x); }
   HWY_INLINE static auto to_log(auto x) { return hn::Log(hn::DFromV<decltype(x)>(), x); }
   HWY_INLINE static auto log_ratio(auto a, auto b) { return to_log(hn::Div(a, b)); }
+  // What must be added to `base` to give x, which is no less.
+  static auto excess(auto x, auto base) { return x - base; }
   // No term exceeds 1, so those lost to underflow cannot have changed a digit of a larger sum.
   template <class T>
   static constexpr T smallest_sure = std::is_same_v<T, float> ? 1e-26 : 1e-280;
@@ -37,6 +39,7 @@ struct MaxProductRing {
   HWY_INLINE static auto from_log(auto x) { return x; }
   HWY_INLINE static auto to_log(auto x) { return x; }
   HWY_INLINE static auto log_ratio(auto a, auto b) { return hn::Sub(a, b); }
+  static auto excess(auto x, auto /*base*/) { return x; }
   template <class T>
   static constexpr T smallest_sure = -infinity<T>;
 };
@@ -50,6 +53,7 @@ struct ExpectationRing {
     return hn::Min(hn::Max(hn::Mul(a, b), least), hn::Min(a, b));
   }
   HWY_INLINE static auto plus(auto a, auto b) { return hn::Add(a, b); }
+  static auto excess(auto x, auto base) { return x - base; }
   HWY_INLINE static auto times_plus(auto probability, auto value, auto sum) {
     const auto possible = hn::Gt(probability, hn::Zero(hn::DFromV<decltype(value)>()));
     return hn::MulAdd(probability, hn::IfThenElseZero(possible, value), sum);

@@ -81,6 +81,7 @@ double Dual::sweep(Direction direction, DualKernels::Visit visit) {
   const DualView view{.layout = &layout_,
                       .unary = potentials_.unary.data(),
                       .tables = potentials_.tables.data(),
+                      .bands = potentials_.bands_or_null(),
                       .addresses = addresses_.data(),
                       .shares = (up ? shares_up_ : shares_down_).data(),
                       .previous_shares = has_swept_ ? previous_shares : nullptr,

@@ -20,6 +20,7 @@ struct DualView {
   const local::Layout* layout;
   const double* unary;
   const double* tables;
+  const std::uint16_t* bands;
   const std::int32_t* addresses;
   // For each lane of each slot: w in this sweep, and in the one before, which ran the other way.
   const double* shares;
