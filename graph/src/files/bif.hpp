@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "files/scanner.hpp"
+#include "sepset/graph/files/scanner.hpp"
 
 // The words of BIF.
 namespace sepset::bif {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "files/scanner.hpp"
 #include "files/text_writer.hpp"
+#include "sepset/graph/files/scanner.hpp"
 #include "sepset/graph/named_graph.hpp"
 
 namespace sepset {

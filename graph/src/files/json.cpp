@@ -1,4 +1,4 @@
-#include "files/json.hpp"
+#include "sepset/graph/files/json.hpp"
 
 #include <fmt/core.h>
 #include <utf8proc.h>
@@ -93,11 +93,22 @@ void read_nested(Scanner& scanner, bool are_logs, std::size_t depth, Array& arra
 
 }  // namespace
 
-std::string read_name(Scanner& scanner, std::string_view what) {
-  if (scanner.peek() == '"') return read_string(scanner);
+std::string_view read_name(Scanner& scanner, std::string_view what, std::string& storage) {
+  if (scanner.peek() == '"') {
+    const std::string_view lines = scanner.peek_lines();
+    std::size_t end = 1;
+    while (lines[end] != '"' && lines[end] != '\\' && lines[end] != '\n') ++end;
+    if (lines[end] == '"') return scanner.take(end + 1).substr(1, end - 1);
+    return storage = read_string(scanner);
+  }
   const std::string_view word = scanner.peek_word();
-  if (word == "true" || word == "false" || parse_real(word)) return std::string(scanner.word());
+  if (word == "true" || word == "false" || parse_real(word)) return scanner.take(word.size());
   throw scanner.expected(what, "Names go in double quotes.");
+}
+
+std::string read_name(Scanner& scanner, std::string_view what) {
+  std::string storage;
+  return std::string(read_name(scanner, what, storage));
 }
 
 bool has_more(Scanner& scanner, char close) {

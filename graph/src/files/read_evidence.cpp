@@ -7,8 +7,8 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "files/json.hpp"
 #include "files/tables.hpp"
+#include "sepset/graph/files/json.hpp"
 #include "sepset/graph/support/strings.hpp"
 
 namespace sepset {

@@ -3,9 +3,9 @@
 #include <array>
 
 #include "files/formats.hpp"
-#include "files/json.hpp"
 #include "files/network.hpp"
 #include "files/tables.hpp"
+#include "sepset/graph/files/json.hpp"
 #include "sepset/graph/support/ragged.hpp"
 #include "sepset/graph/support/strings.hpp"
 

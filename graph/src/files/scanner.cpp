@@ -1,4 +1,4 @@
-#include "files/scanner.hpp"
+#include "sepset/graph/files/scanner.hpp"
 
 #include <fmt/core.h>
 

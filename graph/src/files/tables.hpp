@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "files/scanner.hpp"
 #include "sepset/graph/factor_graph.hpp"
+#include "sepset/graph/files/scanner.hpp"
 
 // What the formats share about scopes, tables and weights.
 namespace sepset {

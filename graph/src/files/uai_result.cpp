@@ -5,9 +5,9 @@
 #include <array>
 #include <numbers>
 
-#include "files/scanner.hpp"
 #include "files/tables.hpp"
 #include "files/text_writer.hpp"
+#include "sepset/graph/files/scanner.hpp"
 #include "sepset/graph/support/enum_names.hpp"
 
 namespace sepset {

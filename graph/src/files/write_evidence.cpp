@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "files/json.hpp"
 #include "files/text_writer.hpp"
 #include "sepset/graph/files/evidence_file.hpp"
+#include "sepset/graph/files/json.hpp"
 #include "sepset/graph/support/strings.hpp"
 
 namespace sepset {

@@ -2,9 +2,9 @@
 #include <functional>
 
 #include "files/formats.hpp"
-#include "files/json.hpp"
 #include "files/network.hpp"
 #include "files/tables.hpp"
+#include "sepset/graph/files/json.hpp"
 
 namespace sepset {
 namespace {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "graph/infer/command.hpp"
+#include "sepset/graph/support/csv.hpp"
 #include "sepset/graph/support/memory.hpp"
 #include "sepset/graph/support/strings.hpp"
 #include "table.hpp"
@@ -79,15 +80,6 @@ std::string assignment(const Answer& answer) {
     table.add({answer.named.name(v), answer.named.name(v, answer.state(k))});
   }
   return table.text();
-}
-
-// A spreadsheet would run what starts like a formula, unless an apostrophe marks it as text.
-std::string csv_cell(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0 && !parse_real(text)) text.insert(text.begin(), '\'');
-  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
 }
 
 std::string samples(const Answer& answer) {

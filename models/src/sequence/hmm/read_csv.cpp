@@ -35,7 +35,7 @@ class CsvReader {
     while (file_.next_line()) {
       if (file_.line().starts_with("# ")) continue;
       split();
-      if (std::ranges::all_of(fields_, &std::string::empty)) {
+      if (std::ranges::all_of(fields_, &std::string_view::empty)) {
         ++empty_rows;
         continue;
       }
@@ -49,54 +49,22 @@ class CsvReader {
  private:
   bool find_first_row() {
     while (file_.next_line()) {
-      const std::string_view line = trim(file_.line());
-      if (line.find_first_not_of(",;\t \"") == std::string::npos || line.starts_with("# "))
-        continue;
-      if (line.size() == 5 && line.starts_with("sep=")) continue;  // Excel's hint.
-      choose_separator(line);
+      if (is_csv_preamble(file_.line())) continue;
+      splitter_ = CsvSplitter(separator_of(trim(file_.line())));
       return true;
     }
     return false;
   }
 
-  void choose_separator(std::string_view line) {
-    std::string unquoted;
-    bool quoted = false;
-    for (const char c : line) {
-      quoted = quoted != (c == '"');
-      if (!quoted) unquoted += c;
-    }
-    for (const char separator : std::string_view(options_.decimal_comma ? "\t;|" : "\t;,|")) {
-      separator_ = separator;
-      if (unquoted.find(separator) != std::string::npos) return;
-    }
-    const bool has_numbers = number_in(line.substr(0, line.find(' '))).has_value();
-    separator_ = has_numbers && line.find(' ') != std::string::npos ? ' '
-                 : options_.decimal_comma                           ? ';'
-                                                                    : ',';
+  [[nodiscard]] char separator_of(std::string_view line) const {
+    const auto found = find_csv_separator(line, options_.decimal_comma ? "\t;|" : "\t;,|");
+    if (found) return *found;
+    const std::size_t space = line.find(' ');
+    if (space != std::string::npos && number_in(line.substr(0, space))) return ' ';
+    return options_.decimal_comma ? ';' : ',';
   }
 
-  void split() {
-    const std::string_view line = separator_ == ' ' ? trim(file_.line()) : file_.line();
-    std::size_t count = 0;
-    for (std::size_t at = 0; at <= line.size(); ++at) {
-      if (count == fields_.size()) fields_.emplace_back();
-      std::string& field = fields_[count++];
-      field.clear();
-      while (at < line.size() && line[at] == ' ') ++at;
-      while (at < line.size() && line[at] == '"') {  // A doubled quote opens the next round.
-        const std::size_t close = line.find('"', at + 1);
-        if (close == std::string::npos) throw file_.error("a quotation mark is never closed.");
-        field += line.substr(at + 1, close - at - 1);
-        at = close + 1;
-        if (line.substr(at).starts_with('"')) field += '"';
-      }
-      const std::size_t end = std::min(line.find(separator_, at), line.size());
-      field += trim(line.substr(at, end - at));
-      at = end;
-    }
-    fields_.resize(count);
-  }
+  void split() { fields_ = splitter_.split(file_.lines()); }
 
   [[nodiscard]] std::optional<double> number_in(std::string_view field) const {
     if (!options_.decimal_comma) return parse_real(trim(field));
@@ -109,7 +77,7 @@ class CsvReader {
   [[nodiscard]] bool is_header() const {
     if (options_.header) return *options_.header;
     if (fields_.size() > 1 && fields_[0].empty() && fields_[1] == "0") return true;  // From pandas.
-    const auto is_value = [&](const std::string& field) {
+    const auto is_value = [&](std::string_view field) {
       return field.find_first_not_of("+-.,0123456789") == std::string::npos || number_in(field) ||
              std::ranges::find(model_.symbols, field) != model_.symbols.end();
     };
@@ -145,7 +113,7 @@ class CsvReader {
     while (fields_.size() > 1 && fields_.back().empty()) fields_.pop_back();
     width_ = fields_.size();
     first_line_ = file_.line_number();
-    is_header() ? void(header_ = fields_) : file_.unread_line();
+    is_header() ? header_.assign(fields_.begin(), fields_.end()) : file_.unread_line();
     const std::string& sequences = options_.sequence_column;
     sequence_column_ = sequences.empty() ? named("sequence") : column(sequences);
     if (!options_.state_column.empty()) state_column_ = column(options_.state_column);
@@ -191,7 +159,7 @@ class CsvReader {
           "such as 1,5 use --decimal-comma.",
           fields_.size(), first_line_, width_));
     }
-    if (fields_ == header_) throw file_.error("the header is repeated here.");
+    if (std::ranges::equal(fields_, header_)) throw file_.error("the header is repeated here.");
     for (const std::size_t c : columns_) add_cell(fields_[c], c);
     if (state_column_ != no_column) file_.add_state(fields_[state_column_]);
     if (sequence_column_ == no_column) return;
@@ -233,11 +201,11 @@ class CsvReader {
   const Hmm& model_;
   const ObservationOptions& options_;
   bool has_symbols_ = model_.kind() == EmissionKind::categorical;
-  char separator_ = ',';
+  CsvSplitter splitter_;
   std::size_t first_line_ = 0;
   std::size_t width_ = 0;
   std::vector<std::string> header_;
-  std::vector<std::string> fields_;
+  Fields fields_;
   std::vector<std::size_t> columns_;
   std::size_t sequence_column_ = no_column;
   std::size_t state_column_ = no_column;

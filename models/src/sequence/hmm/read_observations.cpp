@@ -126,11 +126,6 @@ bool ObservationFile::next_line() {
   return true;
 }
 
-bool means_missing(std::string_view text) {
-  constexpr std::array<std::string_view, 7> words = {"", "?", "na", "n/a", "#n/a", "nan", "null"};
-  return text.size() <= 4 && std::ranges::find(words, ascii_lower(text)) != words.end();
-}
-
 HmmData read_observations(const std::filesystem::path& path, const Hmm& model,
                           const ObservationOptions& options) {
   const bool has_symbols = model.kind() == EmissionKind::categorical;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sepset/graph/support/csv.hpp"
 #include "sepset/graph/support/string_table.hpp"
 #include "sepset/graph/support/text_reader.hpp"
 #include "sepset/models/sequence/hmm/data.hpp"
@@ -26,6 +27,7 @@ class ObservationFile {
   bool next_line();
   // The next call of next_line() gives this line again.
   void unread_line() { repeats_ = true; }
+  [[nodiscard]] const Lines& lines() const { return lines_; }
   [[nodiscard]] std::string_view line() const { return lines_.line(); }
   [[nodiscard]] std::size_t line_number() const { return lines_.number(); }
   [[nodiscard]] InputError error(std::string_view cause) const { return lines_.error(cause); }
@@ -54,9 +56,6 @@ class ObservationFile {
   Lines lines_{text_};
   bool repeats_ = false;
 };
-
-// Empty, ?, NA, N/A, #N/A, NaN or null, in any letter case.
-[[nodiscard]] bool means_missing(std::string_view text);
 
 void read_csv(ObservationFile& file, const Hmm& model, const ObservationOptions& options);
 void read_symbols(ObservationFile& file, const ObservationOptions& options);

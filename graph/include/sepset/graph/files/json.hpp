@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "files/scanner.hpp"
+#include "sepset/graph/files/scanner.hpp"
 
 // JSON is read as a stream, straight into the graph: a document tree would take many times the
 // memory of the tables, and would forget the lines that messages need.
@@ -15,6 +15,9 @@ inline constexpr Syntax syntax{.delimiters = Delimiters(",:[]{}\""), .slash_comm
 
 // A string; or a number, true or false as it is written.
 [[nodiscard]] std::string read_name(Scanner& scanner, std::string_view what);
+// The same with no copy, unless it has escapes: it is then spelt out in `storage`.
+[[nodiscard]] std::string_view read_name(Scanner& scanner, std::string_view what,
+                                         std::string& storage);
 
 // After an item: whether a comma announces another, rather than `close` ending them.
 [[nodiscard]] bool has_more(Scanner& scanner, char close);
