@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "sepset/graph/structure/network.hpp"
+#include "sepset/graph/support/budget.hpp"
+#include "sepset/learning/field/samples.hpp"
+#include "sepset/learning/graph/training.hpp"
+
+// The tables of a Markov random field, from samples of it.
+namespace sepset {
+
+// A table of zeros on each variable, and then one on each edge.
+[[nodiscard]] FactorGraph pairwise_graph(const Samples& samples, const Topology& topology);
+
+// The loss sums over all samples and variables, so a small share of it is already a large error.
+[[nodiscard]] inline GraphTrainingOptions field_defaults() { return {.fit = {.tolerance = 1e-8}}; }
+
+struct FieldFit : FitSummary {
+  FactorGraph graph;
+  GraphLoss loss = GraphLoss::exact;  // The one that was used.
+  std::size_t num_weights = 0;
+  std::size_t active_weights = 0;
+};
+
+// Gives each factor of `shape` a table of its own, and fits them as a CRF without features. Of the
+// old tables only the forbidden entries stay. GraphLoss::automatic is exact if that is cheap, and
+// otherwise pseudo-likelihood, which unlike the Bethe surrogate tends to the truth.
+[[nodiscard]] FieldFit fit_field(const FactorGraph& shape, const Samples& samples,
+                                 GraphTrainingOptions options = field_defaults());
+
+// Both are means over the samples, in nats.
+
+// log p(the known cells). Nothing if exact inference would exceed the budget.
+[[nodiscard]] std::optional<double> mean_log_likelihood(const FactorGraph& graph,
+                                                        const Samples& samples,
+                                                        const Budget& budget = {});
+
+// Sum_v log p(v | its neighbours). Each term is averaged over the rows that have those cells, and
+// there is no answer if one has no such row.
+[[nodiscard]] std::optional<double> mean_log_pseudo_likelihood(const FactorGraph& graph,
+                                                               const Samples& samples,
+                                                               const Budget& budget = {});
+
+}  // namespace sepset

@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sepset/graph/support/simd.hpp"
+#include "sepset/inference/graph_structure.hpp"
+#include "sepset/learning/field/potentials.hpp"
+#include "sepset/learning/graph/predictor.hpp"
+
+namespace sepset {
+namespace {
+
+StructureCost exact_cost(const FactorGraph& graph) {
+  GraphShape shape;
+  for (Variable v = 0; v < graph.num_variables(); ++v) {
+    shape.num_states.push_back(static_cast<State>(graph.num_states(v)));
+    shape.stride = std::max(shape.stride, padded(graph.num_states(v)));
+  }
+  for (std::size_t f = 0, rows = graph.num_variables(); f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    shape.add_factor(scope, rows * shape.stride);
+    rows += table.size() / graph.num_states(scope.back());
+  }
+  return GraphStructure(shape).exact_cost();
+}
+
+// Complete rows share one inference in a pass, but each row with a gap needs its own.
+GraphLoss choose_loss(const FactorGraph& graph, const GraphExamples& examples) {
+  constexpr double most_seconds = 0.05;
+  double inferences = 1;
+  for (std::size_t row = 0; row < examples.num_labellings(0); ++row)
+    inferences += std::ranges::count(examples.labels(0, row), hidden_state) > 0 ? 1 : 0;
+  return inferences * exact_cost(graph).seconds <= most_seconds ? GraphLoss::exact
+                                                                : GraphLoss::pseudo_likelihood;
+}
+
+// Rows are made a few at a time, so that each cache line of a column is read once.
+void add_labels(const Samples& samples, GraphExamples& examples) {
+  constexpr std::size_t batch = 64;
+  const std::size_t width = samples.num_variables();
+  std::vector<State> rows(batch * width);
+  for (std::size_t first = 0; first < samples.num_rows(); first += batch) {
+    const std::size_t count = std::min(batch, samples.num_rows() - first);
+    for (std::size_t v = 0; v < width; ++v) {
+      const Samples::Cell* const cells = &samples.columns[v].cells[first];
+      for (std::size_t k = 0; k < count; ++k)
+        rows[k * width + v] = cells[k] == Samples::missing ? hidden_state : cells[k];
+    }
+    for (std::size_t k = 0; k < count; ++k) {
+      const double weight = samples.weights[first + k];
+      if (weight > 0) examples.add_labels(std::span(rows).subspan(k * width, width), weight);
+    }
+  }
+}
+
+// A factor on no variable is a constant, of which samples say nothing.
+FactorGraph without_constants(const FactorGraph& graph) {
+  FactorGraph rest;
+  for (Variable v = 0; v < graph.num_variables(); ++v) rest.add_variable(graph.num_states(v));
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    if (!scope.empty()) rest.add_factor(scope, table);
+  }
+  if (rest.num_factors() == 0) throw Error("the graph has no factors to fit.");
+  return rest;
+}
+
+}  // namespace
+
+FactorGraph pairwise_graph(const Samples& samples, const Topology& topology) {
+  FactorGraph graph;
+  for (const Samples::Column& column : samples.columns)
+    graph.add_factor({graph.add_variable(column.num_states)},
+                     std::vector<double>(column.num_states));
+  for (const auto [u, v] : Network(topology).topology().edges) {
+    if (v >= graph.num_variables()) throw Error(fmt::format("the samples have no variable {}.", v));
+    graph.add_factor({u, v}, std::vector<double>(graph.num_states(u) * graph.num_states(v)));
+  }
+  return graph;
+}
+
+FieldFit fit_field(const FactorGraph& shape, const Samples& samples, GraphTrainingOptions options) {
+  samples.check(shape);
+  const FactorGraph graph = without_constants(shape);
+  GraphSchema schema;
+  GraphExamples examples;
+  examples.add_graph("the graph");
+  for (Variable v = 0; v < graph.num_variables(); ++v)
+    examples.add_variable(schema.add_kind(graph.num_states(v)));
+  for (std::size_t f = 0; f < graph.num_factors(); ++f) {
+    const auto [scope, table] = graph.factor(f);
+    FactorGroup group{.name = fmt::format("factor {}", f), .kinds = {scope.begin(), scope.end()}};
+    for (std::uint32_t entry = 0; entry < table.size(); ++entry) {
+      if (table[entry] == forbidden) group.forbidden_entries.push_back(entry);
+    }
+    examples.add_factor(schema.add_group(std::move(group)), scope);
+  }
+  add_labels(samples, examples);
+
+  if (options.loss == GraphLoss::automatic) options.loss = choose_loss(graph, examples);
+  const GraphTrainingResult result = train_graph_crf(schema, examples, options);
+  FactorGraph fitted = GraphPredictor(result.weights).factor_graph(examples, 0);
+  return {result, std::move(fitted), options.loss, result.num_weights, result.weights.num_active()};
+}
+
+}  // namespace sepset
