@@ -7,4 +7,8 @@ sepset_add_library(
   image src/image
   PUBLIC sepset::learning
   PRIVATE Eigen3::Eigen fmt::fmt JPEG::JPEG PNG::PNG PkgConfig::SepsetHighway)
-sepset_add_umbrella(models sepset::image sepset::sequence)
+sepset_add_library(
+  general src/general
+  PUBLIC sepset::sequence
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+sepset_add_umbrella(models sepset::general sepset::image sepset::sequence)

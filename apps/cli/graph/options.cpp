@@ -2,6 +2,7 @@
 
 #include "options.hpp"
 
+#include "general/describe.hpp"
 #include "graph/commands.hpp"
 #include "graph/infer/describe.hpp"
 #include "graph/structure/describe.hpp"
@@ -28,6 +29,7 @@ void add_graph_commands(CLI::App& app) {
                                   "Compute marginals, log Z, MAP or samples of a graph");
   add_command<Structure, GraphCommon>(
       app, "graph", "Report on a graph's structure, query it, draw it or generate one");
+  add_command<Learn, GraphCommon>(app, "learn", "Learn a Markov random field from samples");
   add_command<Convert, GraphCommon>(app, "convert", "Write a graph file in another format");
 }
 

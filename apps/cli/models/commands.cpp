@@ -4,17 +4,33 @@
 
 #include <algorithm>
 
+#include "general/commands.hpp"
 #include "sequence/commands.hpp"
 
 namespace sepset::cli {
 
-void run(const Train& train, const Common& common) { run_on_sequences(train, common); }
+void run(const Train& train, const Common& common) {
+  if (is_graph_data(train.data, common)) return run_on_graphs(train, common);
+  run_on_sequences(train, common);
+}
 
-void run(const Tag& tag, const Common& common) { run_on_sequences(tag, common); }
+void run(const Tag& tag, const Common& common) {
+  if (is_graph_model(tag.model)) return run_on_graphs(tag, common);
+  refuse_graphs(tag.data, common);
+  if (tag.keep_labels) throw Error("--keep-labels is for a model of graphs.");
+  run_on_sequences(tag, common);
+}
 
-void run(const Eval& eval, const Common& common) { run_on_sequences(eval, common); }
+void run(const Eval& eval, const Common& common) {
+  if (is_graph_model(eval.model)) return run_on_graphs(eval, common);
+  refuse_graphs(eval.tagged.empty() ? eval.data : eval.tagged, common);
+  run_on_sequences(eval, common);
+}
 
-void run(const Inspect& inspect, const Common& common) { run_on_sequences(inspect, common); }
+void run(const Inspect& inspect, const Common& common) {
+  if (is_graph_model(inspect.model)) return run_on_graphs(inspect, common);
+  run_on_sequences(inspect, common);
+}
 
 void refuse_other_options(const Common& common, std::string_view family,
                           std::initializer_list<std::string_view> suitable) {

@@ -13,6 +13,7 @@ namespace sepset::cli {
 
 struct Common {
   ReadOptions read;
+  bool is_jsonl = false;  // --format says so.
   bool quiet = false;
   bool json = false;
   std::vector<std::string> given;  // The options on the command line, by their long names.
@@ -36,6 +37,7 @@ struct Tag {
   std::string output = "-";
   TagOptions options;
   bool fill = false;
+  bool keep_labels = false;
 };
 
 struct Eval {

@@ -159,6 +159,7 @@ void describe(CLI::App& command, Tag& tag) {
       ->check(at_least(1));
   command.add_flag("--spans", tag.options.spans, "List the spans, each with its probability");
   command.add_flag("--fill", tag.fill, "Write into the label column instead of adding one");
+  command.add_flag("--keep-labels", tag.keep_labels, "On graphs: hold labelled nodes fixed");
   add_unconstrained(command, tag.options);
 }
 
@@ -207,8 +208,17 @@ void describe(CLI::App& command, Inspect& inspect) {
 }
 
 void describe(CLI::App& command, Common& common) {
-  add_choice(command, "--format", common.read.format, CorpusFormat::crfsuite,
-             "The data's format (default: by file name)");
+  std::vector<std::string> formats = enum_names(CorpusFormat::crfsuite);
+  formats.emplace_back("jsonl");
+  const auto store_format = [&common](const std::string& name) {
+    common.is_jsonl = ascii_lower(name) == "jsonl";
+    if (!common.is_jsonl) common.read.format = enum_named(name, CorpusFormat::crfsuite);
+  };
+  command
+      .add_option_function<std::string>("--format", store_format,
+                                        "The data's format (default: by file name)")
+      ->check(CLI::IsMember(formats, CLI::ignore_case))
+      ->type_name("");
   command.add_option("--encoding", common.read.encoding, "The data's encoding (default: UTF-8)");
   command.add_option("--label-column", common.read.label_column,
                      "Its number from 0, or its name (default: the last, or UPOS)");

@@ -95,7 +95,7 @@ std::string commonest_errors(const Evaluation& scores) {
   std::erase_if(errors, [](const auto& cell) { return cell.gold == cell.predicted; });
   std::ranges::stable_sort(errors, std::greater(), &Evaluation::Confusion::count);
   Table table("llr");
-  table.add({"gold", "predicted", "tokens"});
+  table.add({"gold", "predicted", "count"});
   for (const auto& [gold, predicted, count] :
        std::span(errors).first(std::min(shown, errors.size()))) {
     table.add({scores.labels[gold].name, scores.labels[predicted].name, to_string(count)});
@@ -103,11 +103,12 @@ std::string commonest_errors(const Evaluation& scores) {
   return "\nCommonest confusions (--matrix shows all)\n" + table.text();
 }
 
-std::string as_text(const Evaluation& scores, bool full_matrix) {
+std::string as_text(const Evaluation& scores, bool full_matrix, const ScoredUnits& units) {
   constexpr std::size_t widest_matrix = 26;
-  std::string out = fmt::format("Accuracy {}% of {} tokens; {}% of {} sequences wholly right.\n",
-                                percent(scores.accuracy()), scores.tokens.gold,
-                                percent(scores.sequences.recall()), scores.sequences.gold);
+  std::string out =
+      fmt::format("Accuracy {}% of {} {}s; {}% of {} {}s wholly right.\n",
+                  percent(scores.accuracy()), scores.tokens.gold, units.part,
+                  percent(scores.sequences.recall()), scores.sequences.gold, units.whole);
   if (const auto& spans = scores.spans) {
     out += fmt::format("Spans ({}): precision {}%, recall {}%, F1 {}.\n", mode_of(*spans),
                        percent(spans->total.precision()), percent(spans->total.recall()),
@@ -124,11 +125,11 @@ Json as_json(const Tally& t) {
           {"predicted", t.predicted},   {"correct", t.correct}};
 }
 
-Json as_json(const Evaluation& scores) {
+Json as_json(const Evaluation& scores, const ScoredUnits& units) {
   Json object = {{"tokens", scores.tokens.gold},
                  {"accuracy", scores.accuracy()},
-                 {"sequences", scores.sequences.gold},
-                 {"sequence_accuracy", scores.sequences.recall()}};
+                 {units.whole + "s", scores.sequences.gold},
+                 {units.whole + "_accuracy", scores.sequences.recall()}};
   if (const auto& spans = scores.spans) {
     object["mode"] = mode_of(*spans);
     object.update(as_json(spans->total));
@@ -143,15 +144,21 @@ Json as_json(const Evaluation& scores) {
 
 }  // namespace
 
+void print_scores(const Evaluation& scores, const Eval& eval, const Common& common,
+                  const ScoredUnits& units) {
+  print(common.json ? as_json(scores, units).dump() + "\n"
+                    : as_text(scores, eval.full_matrix, units));
+}
+
 void run_on_sequences(const Eval& eval, const Common& common) {
   const auto [scores, second] = score(eval, common);
   if (common.json) {
-    Json object = as_json(scores);
-    if (second) object["second"] = as_json(*second);
+    Json object = as_json(scores, {});
+    if (second) object["second"] = as_json(*second, {});
     return print(object.dump() + "\n");
   }
-  print(as_text(scores, eval.full_matrix));
-  if (second) print("\nThe second labels\n" + as_text(*second, eval.full_matrix));
+  print(as_text(scores, eval.full_matrix, {}));
+  if (second) print("\nThe second labels\n" + as_text(*second, eval.full_matrix, {}));
 }
 
 }  // namespace sepset::cli

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fit_report.hpp"
 #include "train_aids.hpp"
 
 namespace sepset::cli {
@@ -29,11 +30,8 @@ std::string dev_scores(const FitProgress& progress, const Evaluation& scores) {
   return line;
 }
 
-std::string_view explanation_of(StopReason reason) {
-  if (reason == StopReason::converged) return "Converged";
-  if (reason == StopReason::iteration_limit) return "Not converged: reached the iteration limit";
-  if (reason == StopReason::stopped_early) return "Stopped early";
-  return "Not converged: no step made progress";
+FitReport report_of(const TrainResult& result, double seconds) {
+  return {result.summary, result.model.training().weights, result.model.num_active(), seconds};
 }
 
 std::string as_text(const TrainResult& result, double seconds) {
@@ -42,19 +40,7 @@ std::string as_text(const TrainResult& result, double seconds) {
     return fmt::format("Counted in {:.2f} s.\nObjective {:.9g}; {} counts.\n", seconds,
                        fit.objective, result.model.training().weights);
   }
-  if (!maximises_likelihood(fit.algorithm)) {
-    return fmt::format(
-        "Made {} pass{} ({}, without a penalty) in {:.2f} s.\n"
-        "{:.9g} examples were wrong in the last; {} weights, {} not zero.\n",
-        fit.iterations, fit.iterations == 1 ? "" : "es", name_of(fit.algorithm), seconds,
-        fit.objective, result.model.training().weights, result.model.num_active());
-  }
-  return fmt::format(
-      "{} after {} iteration{} ({}) in {:.2f} s.\nObjective {:.9g}{}; {} weights, {} not zero.\n",
-      explanation_of(fit.stop_reason), fit.iterations, fit.iterations == 1 ? "" : "s",
-      name_of(fit.algorithm), seconds, fit.objective,
-      fit.gap ? fmt::format(", at most {:.2g} above the optimum", *fit.gap) : "",
-      result.model.training().weights, result.model.num_active());
+  return report_of(result, seconds).text();
 }
 
 // Where inference is not exact, the objective is not the likelihood's.
@@ -68,22 +54,13 @@ std::string as_text(const GraphCounts& graphs) {
 
 std::string as_json(const TrainResult& result, double seconds) {
   const std::optional<Evaluation>& dev = result.dev_scores;
-  const FitSummary& fit = result.summary;
   const TrainingRecord& training = result.model.training();
   nlohmann::ordered_json object = {{"model", name_of(result.model.kind())},
-                                   {"structure", name_of(result.model.structure().kind)},
-                                   {"objective", fit.objective},
-                                   {"gap", nullptr},
-                                   {"weights", training.weights},
-                                   {"active_weights", result.model.num_active()},
-                                   {"iterations", fit.iterations},
-                                   {"converged", fit.converged()},
-                                   {"stop_reason", name_of(fit.stop_reason)},
-                                   {"algorithm", name_of(fit.algorithm)},
-                                   {"seconds", seconds},
-                                   {"sequences", training.sequences},
-                                   {"tokens", training.tokens},
-                                   {"labels", result.model.labels().size()}};
+                                   {"structure", name_of(result.model.structure().kind)}};
+  object.update(report_of(result, seconds).json());
+  object.update({{"sequences", training.sequences},
+                 {"tokens", training.tokens},
+                 {"labels", result.model.labels().size()}});
   if (is_generative(result.model.kind())) object["algorithm"] = "counts";
   if (!result.trials.empty()) object.update({{"l1", training.l1}, {"l2", training.l2}});
   for (const auto& [penalty, score, error] : result.trials)
@@ -92,7 +69,6 @@ std::string as_json(const TrainResult& result, double seconds) {
   if (result.best_iteration > 0) object["best_iteration"] = result.best_iteration;
   if (const auto& [all, exact, unsettled] = result.graphs; all > 0)
     object.update({{"graphs", all}, {"exact_graphs", exact}, {"unsettled_graphs", unsettled}});
-  if (fit.gap) object["gap"] = *fit.gap;
   if (dev) object["dev_accuracy"] = dev->accuracy();
   if (dev && dev->spans) object["dev_f1"] = dev->spans->total.f1();
   return object.dump() + "\n";

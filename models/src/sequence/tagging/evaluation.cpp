@@ -78,9 +78,8 @@ double Tally::precision() const { return fraction(correct, predicted); }
 double Tally::recall() const { return fraction(correct, gold); }
 double Tally::f1() const { return fraction(2 * correct, gold + predicted); }
 
-Evaluation evaluate(const Column& gold, const Column& predicted,
-                    std::span<const std::size_t> starts, const EvaluationOptions& options) {
-  require_known_labels(gold.values, "scoring");
+Evaluation evaluate_labels(const Column& gold, const Column& predicted,
+                           std::span<const std::size_t> starts) {
   if (gold.ids.size() != starts.back() || predicted.ids.size() != starts.back()) {
     throw Error(fmt::format("there are {} tokens, {} gold labels and {} predictions.",
                             starts.back(), gold.ids.size(), predicted.ids.size()));
@@ -92,7 +91,21 @@ Evaluation evaluate(const Column& gold, const Column& predicted,
   scores.sequences.gold = scores.sequences.predicted = starts.size() - 1;
   scores.labels = empty_tallies(labels);
   score_tokens(truth, guess, scores);
+  for (std::size_t s = 0; s + 1 < starts.size(); ++s) {
+    const bool is_right = std::equal(truth.data() + starts[s], truth.data() + starts[s + 1],
+                                     guess.data() + starts[s]);
+    scores.sequences.correct += is_right ? 1 : 0;
+  }
+  return scores;
+}
 
+Evaluation evaluate(const Column& gold, const Column& predicted,
+                    std::span<const std::size_t> starts, const EvaluationOptions& options) {
+  require_known_labels(gold.values, "scoring");
+  Evaluation scores = evaluate_labels(gold, predicted, starts);
+  const StringTable labels = sorted_labels(gold, predicted);
+  const Path truth = renumbered(gold, labels);
+  const Path guess = renumbered(predicted, labels);
   const SpanLabels span_labels(labels);
   const SpanScheme strict =
       options.strict ? span_labels.recognise(truth, starts) : SpanScheme::none;
@@ -105,7 +118,6 @@ Evaluation evaluate(const Column& gold, const Column& predicted,
     const auto sequence = [&](const Path& all) {
       return std::span(all).subspan(starts[s], starts[s + 1] - starts[s]);
     };
-    scores.sequences.correct += std::ranges::equal(sequence(truth), sequence(guess)) ? 1 : 0;
     score_spans(span_labels.spans(sequence(truth), strict),
                 span_labels.spans(sequence(guess), strict), spans);
   }

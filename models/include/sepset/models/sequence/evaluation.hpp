@@ -52,4 +52,8 @@ struct Evaluation {
                                   std::span<const std::size_t> starts,
                                   const EvaluationOptions& options = {});
 
+// The same with no spans, for labels that are mere names.
+[[nodiscard]] Evaluation evaluate_labels(const Column& gold, const Column& predicted,
+                                         std::span<const std::size_t> starts);
+
 }  // namespace sepset
