@@ -131,7 +131,33 @@ def test_what_a_structure_cannot_do_is_refused(sepset, names, arguments, message
 def test_a_tree_refuses_the_queries_of_a_chain(sepset):
     train(sepset, "tree")
     assert "tree cannot list the best paths" in sepset.error("tag model --nbest 2")
-    assert "tree cannot explain" in sepset.error("inspect model --explain test")
+    assert "tree cannot give the probabilities of spans" in sepset.error("tag model --spans")
+
+
+@pytest.mark.parametrize(
+    ("structure", "place", "reason"),
+    [
+        ("tree", "--sequence 1 --token 5", "earlier head"),
+        ("skip-chain", "--sequence 3 --token 2", "earlier repeat"),
+        ("factorial", "--sequence 1 --token 1", "second label"),
+    ],
+)
+def test_an_explanation_names_the_links(sepset, structure, place, reason):
+    train(sepset, structure)
+    (token,) = sepset.json(f"inspect model --explain test {place}")["tokens"]
+    (link,) = (each for each in token["reasons"] if each["feature"].startswith(reason))
+    assert link["for_label"] > link["for_rival"] + 1
+
+
+@pytest.mark.parametrize("structure", ["skip-chain", "factorial"])
+def test_a_topology_holds_in_training_and_in_tagging(sepset, structure):
+    Path("train").write_text("Al p A\nAl q B\n\n" * 3)
+    # With one path left, a skip-chain has nothing to learn, and a factorial CRF only second labels.
+    trained = sepset.json(f"train train -o model --structure {structure} --topology seen")
+    free = sepset.json(f"train train -o free --structure {structure}")
+    assert trained["objective"] < (1e-6 if structure == "skip-chain" else free["objective"])
+    assert "allows no labels" in sepset.error("tag model", "Al p\nAl q\nAl q\n")
+    assert sepset.json("tag model --marginals", "x p\ny p\n")["marginals"][0]["A"] == 1
 
 
 @pytest.mark.parametrize(
@@ -226,6 +252,7 @@ def test_factorial_tags_both_columns_and_reads_neither(sepset):
     assert record["second_labels"] == ["D", "N"]
     assert record["second_marginals"][1]["N"] > 0.9
     assert [span["text"] for span in record["spans"]] == ["the can"]
+    assert "6 second labels: " in sepset("inspect model")
     assert "The second labels\nAccuracy 100.00%" in sepset("eval model train")
     assert "labels with the token's second label" in sepset.json("inspect model")["groups"]
 

@@ -74,22 +74,35 @@ std::string summary_of(const SequenceModel& model) {
       training.objective);
 }
 
+std::vector<std::string_view> names_in(const StringTable& labels) {
+  std::vector<std::string_view> names(labels.size());
+  for (std::size_t j = 0; j < names.size(); ++j) names[j] = labels[j];
+  return names;
+}
+
+// Empty if there are none.
+std::string listing(std::string_view noun, const std::vector<std::string_view>& names) {
+  if (names.empty()) return {};
+  return fmt::format("{} {}: {}\n", names.size(), noun,
+                     printable(fmt::format("{}", fmt::join(names, " "))));
+}
+
 void print_overview(const SequenceModel& model, const Inspect& inspect, bool json) {
   const auto strongest = strongest_weights(model, inspect.top.value_or(20), inspect.label);
   const TrainingRecord& training = model.training();
   const bool counted = is_generative(model.kind());
-  std::vector<std::string_view> labels(model.labels().size());
-  for (std::size_t j = 0; j < labels.size(); ++j) labels[j] = model.labels()[j];
+  const std::vector<std::string_view> labels = names_in(model.labels());
+  const std::vector<std::string_view> second_labels = names_in(model.second_labels());
   if (!json) {
     std::string groups;
     for (std::size_t g = 0; g < model.groups().size(); ++g)
       groups += weight_table(printable(model.groups()[g].name), strongest.groups[g], counted);
-    return print(fmt::format(
-        "{}Span scheme: {}.\n{} labels: {}\n{}{}{}{}", summary_of(model), name_of(model.scheme()),
-        labels.size(), printable(fmt::format("{}", fmt::join(labels, " "))),
-        weight_table("transitions", strongest.transitions, counted),
-        weight_table("state features", strongest.states, counted),
-        weight_table("transition features", strongest.edges, counted), groups));
+    return print(
+        fmt::format("{}Span scheme: {}.\n{}{}{}{}{}{}", summary_of(model), name_of(model.scheme()),
+                    listing("labels", labels), listing("second labels", second_labels),
+                    weight_table("transitions", strongest.transitions, counted),
+                    weight_table("state features", strongest.states, counted),
+                    weight_table("transition features", strongest.edges, counted), groups));
   }
   const auto list = [](const std::vector<Weight>& weights) {
     Json items = Json::array();
@@ -102,6 +115,7 @@ void print_overview(const SequenceModel& model, const Inspect& inspect, bool jso
   print(line_of({{"model", name_of(model.kind())},
                  {"structure", name_of(model.structure().kind)},
                  {"labels", labels},
+                 {"second_labels", second_labels},
                  {"scheme", name_of(model.scheme())},
                  {"format", name_of(model.layout().format)},
                  {"weights", training.weights},

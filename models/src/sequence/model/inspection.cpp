@@ -78,31 +78,18 @@ std::string_view remainder_name(ModelKind kind) {
   return is_generative(kind) ? "(word and base rates)" : "";
 }
 
-// The features that touch position t of a tagged sequence, which begins at token `first`.
+// The features that touch position t of a sequence, which begins at token `first`.
 std::vector<Explanation::Reason> reasons_at(const SequenceModel& model,
                                             const Observations& observations, std::size_t first,
-                                            const Path& path, std::size_t t, Label rival,
+                                            std::size_t t, Label label, Label rival,
+                                            std::span<const Neighbour> neighbours,
                                             const BasicChain<float>& chain) {
   const ChainWeights& weights = model.log_weights();
   std::vector<Explanation::Reason> reasons;
   const auto add = [&](std::string feature, float value, auto weight_for) {
-    const double ours = value * weight_for(path[t]);
+    const double ours = value * weight_for(label);
     const double theirs = value * weight_for(rival);
     if (ours != 0 || theirs != 0) reasons.push_back({std::move(feature), ours, theirs});
-  };
-  // The transition into position `to`, plain and with each edge attribute there.
-  const auto add_transitions = [&](std::size_t to, const std::string& relation) {
-    const auto between = [&](auto row_from) {
-      return [&, row_from](Label j) {
-        return to == t ? weights.weight(row_from(path[t - 1]), j)
-                       : weights.weight(row_from(j), path[to]);
-      };
-    };
-    add(relation, 1, between(ChainWeights::transition_row));
-    observations.edges.for_each(first + to, [&](std::size_t id, float value) {
-      add(fmt::format("{} {}", model.featurizer().edges.name(id), relation), value,
-          between([&, id](Label from) { return weights.edge_row(id, from); }));
-    });
   };
   observations.states.for_each(first + t, [&](std::size_t id, float value) {
     add(model.featurizer().states.name(id), value,
@@ -117,9 +104,21 @@ std::vector<Explanation::Reason> reasons_at(const SequenceModel& model,
       return rest;
     });
   }
-  if (t > 0) add_transitions(t, fmt::format("after {}", model.labels()[path[t - 1]]));
-  if (t + 1 < path.size())
-    add_transitions(t + 1, fmt::format("before {}", model.labels()[path[t + 1]]));
+  for (const Neighbour& other : neighbours) {
+    const auto between = [&](std::size_t own_row, auto row_from) {
+      return [&, own_row, row_from](Label j) {
+        return other.row ? other.weights->weight(own_row, j)
+                         : other.weights->weight(row_from(j), other.label);
+      };
+    };
+    add(other.relation, 1, between(other.row.value_or(0), ChainWeights::transition_row));
+    if (!other.edge_token) continue;
+    observations.edges.for_each(*other.edge_token, [&](std::size_t id, float value) {
+      const auto row_from = [&, id](Label from) { return other.weights->edge_row(id, from); };
+      add(fmt::format("{} {}", model.featurizer().edges.name(id), other.relation), value,
+          between(row_from(other.label), row_from));
+    });
+  }
   std::ranges::stable_sort(reasons, std::greater(),
                            [](const auto& r) { return std::abs(r.for_label - r.for_rival); });
   return reasons;
@@ -163,7 +162,12 @@ std::vector<Explanation> explain(const SequenceModel& model, const Corpus& corpu
   }
   const Observations observations = model.observe(corpus);
   Tagger tagger(model, {options.well_formed_spans, true});
-  const Tagging tagging = tagger.tag(corpus, observations, sequence, sequence + 1)[0];
+  const std::vector<std::size_t> passages = model.passages(corpus);
+  const auto end = std::ranges::upper_bound(passages, sequence);
+  const std::vector<Tagging> taggings = tagger.tag(corpus, observations, end[-1], *end);
+  const Tagging& tagging = taggings[sequence - end[-1]];
+  const Neighbours neighbours =
+      rules_of(model.structure().kind).neighbours(model, {corpus, end[-1], taggings, sequence});
   const std::size_t labels = model.labels().size();
   SequenceScorer scorer(model);
   const BasicChain<float> chain = scorer.score(observations, sequence);
@@ -177,8 +181,8 @@ std::vector<Explanation> explain(const SequenceModel& model, const Corpus& corpu
     }
     explanations.push_back({model.labels()[label], marginals[label], model.labels()[rival],
                             marginals[rival],
-                            reasons_at(model, observations, corpus.starts[sequence], tagging.labels,
-                                       t, rival, chain)});
+                            reasons_at(model, observations, corpus.starts[sequence], t, label,
+                                       rival, neighbours[t], chain)});
   }
   return explanations;
 }

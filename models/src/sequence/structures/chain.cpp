@@ -1,5 +1,7 @@
 // The linear chain, and the models of its family that are normalised locally or have no edges.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "sepset/learning/softmax_problem.hpp"
@@ -92,6 +94,20 @@ class ChainDecoder final : public Decoder {
   Buffer<float> marginals_;
 };
 
+Neighbours neighbours(const SequenceModel& model, const TaggedPassage& tagged) {
+  const Path& path = tagged.taggings[0].labels;
+  const ChainWeights* const weights = &model.log_weights();
+  Neighbours found(path.size());
+  for (std::size_t t = 1; t < path.size(); ++t) {
+    const std::size_t token = tagged.corpus.starts[tagged.sequence] + t;
+    found[t].push_back({fmt::format("after {}", model.labels()[path[t - 1]]), weights, path[t - 1],
+                        ChainWeights::transition_row(path[t - 1]), token});
+    found[t - 1].push_back(
+        {fmt::format("before {}", model.labels()[path[t]]), weights, path[t], std::nullopt, token});
+  }
+  return found;
+}
+
 }  // namespace
 
 StructureRules chain_rules() {
@@ -107,6 +123,7 @@ StructureRules chain_rules() {
                   .explanations = true},
           .make_problem = make_problem,
           .make_decoder = new_decoder<ChainDecoder>,
+          .neighbours = neighbours,
           .fits = [](const SequenceModel& model) { return model.groups().empty(); }};
 }
 

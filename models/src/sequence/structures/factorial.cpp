@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t same_token = 2;  // The table after those of the two chains.
 
 void add_tables(GraphDesign& design) {
-  design.add_pairs_across_layers("labels with the token's second label");
+  design.add_pairs_across_layers("labels with the token's second label", {"second label"});
 }
 
 std::vector<TextGraph> link(const Passage& passage) {

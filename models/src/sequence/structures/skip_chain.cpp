@@ -79,7 +79,9 @@ std::vector<TextGraph> link(const Passage& passage) {
   return graphs;
 }
 
-void add_tables(GraphDesign& design) { design.add_pairs("links from a word to its repeat"); }
+void add_tables(GraphDesign& design) {
+  design.add_pairs("links from a word to its repeat", {"earlier repeat", "later repeat"});
+}
 
 constexpr GraphRules skip_graphs{add_tables, link, true};
 

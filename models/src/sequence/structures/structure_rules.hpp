@@ -40,6 +40,25 @@ std::unique_ptr<Decoder> new_decoder(const SequenceModel& model, const TagOption
   return std::make_unique<Kind>(model, options);
 }
 
+// A passage with the labels that it was given, and the sequence of it that is to be explained.
+struct TaggedPassage {
+  const Corpus& corpus;
+  std::size_t first;
+  std::span<const Tagging> taggings;
+  std::size_t sequence;
+};
+
+// A factor of one token's label, with the label at its other end as tagged.
+struct Neighbour {
+  std::string relation;  // As "after B-NP".
+  const ChainWeights* weights;
+  Label label;
+  // Of the weights for the token's labels. Without one, the neighbour's label follows the token's.
+  std::optional<std::size_t> row;
+  std::optional<std::size_t> edge_token;  // In the corpus, if its edge attributes apply.
+};
+using Neighbours = std::vector<std::vector<Neighbour>>;  // Of each token of a sequence.
+
 // Whatever is asked of a structure that lacks the ability is refused, before any work.
 struct Abilities {
   bool other_models = false;  // Than the CRF.
@@ -67,6 +86,8 @@ struct StructureRules {
                                    const ThreadPool& pool) = nullptr;
   std::unique_ptr<Decoder> (*make_decoder)(const SequenceModel& model,
                                            const TagOptions& options) = nullptr;
+  // If it can give explanations.
+  Neighbours (*neighbours)(const SequenceModel& model, const TaggedPassage& tagged) = nullptr;
   // Whether the model has the groups of weights that the decoder counts on.
   bool (*fits)(const SequenceModel& model) = nullptr;
 };

@@ -9,7 +9,9 @@ namespace {
 enum Table : std::uint8_t { head_before, head_after, root };
 
 void add_tables(GraphDesign& design) {
-  design.add_transitions("transitions from a head that comes later");
+  design.word_transitions({"earlier head", "later dependent"});
+  design.add_transitions("transitions from a head that comes later",
+                         {"later head", "earlier dependent"});
   design.add_single_labels("labels of roots", "root");
 }
 

@@ -10,11 +10,28 @@ auto& set_of(auto& weights, std::size_t set) {
   return set == 0 ? weights.chain : weights.groups[set - 1].weights;
 }
 
+void forbid(const AllowedTransitions& topology, GraphSchema& schema, GroupId transitions) {
+  constexpr Label boundary = AllowedTransitions::boundary;
+  const auto labels = static_cast<Label>(schema.num_states[0]);
+  FactorGroup first{.name = "first labels", .kinds = {0}, .has_bias = false};
+  FactorGroup last{.name = "last labels", .kinds = {0}, .has_bias = false};
+  for (Label i = 0; i < labels; ++i) {
+    if (!topology.allows(boundary, i)) first.forbidden_entries.push_back(i);
+    if (!topology.allows(i, boundary)) last.forbidden_entries.push_back(i);
+    for (Label j = 0; j < labels; ++j) {
+      if (!topology.allows(i, j))
+        schema.groups[transitions].forbidden_entries.push_back(i * labels + j);
+    }
+  }
+  schema.add_group(std::move(first));
+  schema.add_group(std::move(last));
+}
+
 }  // namespace
 
 GraphDesign::GraphDesign(const StringTable& labels, const StringTable& second_labels,
-                         const Featurizer& featurizer)
-    : layers_{&labels}, featurizer_(&featurizer) {
+                         const Featurizer& featurizer, const AllowedTransitions& topology)
+    : layers_{&labels}, featurizer_(&featurizer), topology_(&topology) {
   blank_.chain = {labels.size(), featurizer.states.size(), featurizer.edges.size()};
   tables_.push_back({.set = 0, .from = 0, .to = 0, .is_transitions = true});
   if (second_labels.empty()) return;
@@ -34,33 +51,36 @@ void GraphDesign::add_group(std::string name, std::size_t layer,
   group.attributes = std::move(attributes);
 }
 
-void GraphDesign::add_transitions(std::string name) {
+void GraphDesign::add_transitions(std::string name, Wording wording) {
   const bool has_edges = featurizer_->edges.size() > 0;
   add_group(std::move(name), 0, has_edges ? std::nullopt : std::optional(StringTable()));
-  tables_.push_back({.set = blank_.groups.size(), .from = 0, .to = 0, .is_transitions = true});
+  tables_.push_back({.set = blank_.groups.size(),
+                     .from = 0,
+                     .to = 0,
+                     .is_transitions = true,
+                     .wording = wording});
 }
 
-void GraphDesign::add_pairs(std::string name) {
+void GraphDesign::add_pairs(std::string name, Wording wording) {
   add_group(std::move(name), 0, StringTable());
-  tables_.push_back({.set = blank_.groups.size(), .from = 0, .to = 0});
+  tables_.push_back({.set = blank_.groups.size(), .from = 0, .to = 0, .wording = wording});
 }
 
-void GraphDesign::add_pairs_across_layers(std::string name) {
+void GraphDesign::add_pairs_across_layers(std::string name, Wording wording) {
   add_group(std::move(name), 0, *layers_.at(1));
-  tables_.push_back({.set = blank_.groups.size(), .from = 1, .to = 0});
+  tables_.push_back({.set = blank_.groups.size(), .from = 1, .to = 0, .wording = wording});
 }
 
 void GraphDesign::add_single_labels(std::string name, std::string_view attribute) {
   StringTable attributes;
   attributes.intern(attribute);
   add_group(std::move(name), 0, std::move(attributes));
-  tables_.push_back({.set = blank_.groups.size(), .to = 0});
+  tables_.push_back({.set = blank_.groups.size(), .to = 0, .wording = {attribute}});
 }
 
 bool GraphDesign::fits(const SequenceModel& model) const {
   const auto has_rows_of = [&](const Table& table) {
-    if (table.set == 0) return true;
-    const ChainWeights& weights = model.groups()[table.set - 1].weights;
+    const ChainWeights& weights = weights_of(model, table.set);
     const ChainWeights& blank = set_of(blank_, table.set);
     return weights.num_labels == blank.num_labels &&
            table.num_rows(weights) == table.num_rows(blank) &&
@@ -88,6 +108,7 @@ GraphSchema GraphDesign::schema() const {
     group.has_bias = !table.is_transitions || featurizer_->feature_template.has_transitions();
     schema.add_group(std::move(group));
   }
+  if (has_topology()) forbid(*topology_, schema, static_cast<GroupId>(num_layers()));
   return schema;
 }
 
@@ -110,6 +131,7 @@ void GraphDesign::for_each_row(const LearntWeights& weights, auto visit) const {
       }
     }
   }
+  for (int end = 0; end < 2 && has_topology(); ++end) visit(0, Row());
 }
 
 // Once to find the sizes of the rows, and once to fill them.

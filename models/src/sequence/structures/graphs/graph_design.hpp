@@ -14,12 +14,19 @@ namespace sepset {
 // features of layer k, and its transitions are table k.
 class GraphDesign {
  public:
+  // How an explanation words a factor's other label: that of its first variable, and of its second.
+  struct Wording {
+    std::string_view from = "after";
+    std::string_view to = "before";
+  };
+
   // Scores of the labels of two tokens, or of one.
   struct Table {
     std::size_t set = 0;
     std::optional<std::size_t> from;  // The layers.
     std::size_t to = 0;
     bool is_transitions = false;  // Then the template's B lines apply to it.
+    Wording wording;
 
     // Within a layer, a table's rows are the set's transitions, and otherwise its state features.
     [[nodiscard]] std::size_t num_rows(const ChainWeights& weights) const {
@@ -30,14 +37,16 @@ class GraphDesign {
     }
   };
 
-  // The arguments must outlive it.
+  // The arguments must outlive it. A topology limits the chain of the first layer.
   GraphDesign(const StringTable& labels, const StringTable& second_labels,
-              const Featurizer& featurizer);
+              const Featurizer& featurizer, const AllowedTransitions& topology);
+
+  void word_transitions(Wording wording) { tables_[0].wording = wording; }
 
   // Each adds a table, and a group of this name for it.
-  void add_transitions(std::string name);
-  void add_pairs(std::string name);
-  void add_pairs_across_layers(std::string name);
+  void add_transitions(std::string name, Wording wording);
+  void add_pairs(std::string name, Wording wording);
+  void add_pairs_across_layers(std::string name, Wording wording);
   void add_single_labels(std::string name, std::string_view attribute);
 
   [[nodiscard]] std::size_t num_layers() const { return layers_.size(); }
@@ -47,8 +56,10 @@ class GraphDesign {
   }
   [[nodiscard]] bool fits(const SequenceModel& model) const;
 
-  // Its groups of factors are the layers' state features, and then the tables.
+  // Its groups of factors are the layers' state features, and then the tables. With a topology two
+  // more follow, without weights, for the first token of a sequence and for the last.
   [[nodiscard]] GraphSchema schema() const;
+  [[nodiscard]] bool has_topology() const { return !topology_->allows_all(); }
   [[nodiscard]] LearntWeights unpack(const GraphWeights& weights) const;
   // The groups may have only the first of the labels.
   [[nodiscard]] GraphWeights pack(const LearntWeights& weights) const;
@@ -61,8 +72,13 @@ class GraphDesign {
 
   std::vector<const StringTable*> layers_;
   const Featurizer* featurizer_;
+  const AllowedTransitions* topology_;
   std::vector<Table> tables_;
   LearntWeights blank_;  // Has no rows yet.
 };
+
+[[nodiscard]] inline const ChainWeights& weights_of(const SequenceModel& model, std::size_t set) {
+  return set == 0 ? model.weights() : model.groups()[set - 1].weights;
+}
 
 }  // namespace sepset

@@ -45,12 +45,22 @@ class ExampleBuilder {
       });
     }
     for (const TextGraph::Link& link : graph.links) add_link(link);
+    if (design_.has_topology()) add_ends(graph);
     examples_.add_labels(states_, data_.labelling.importance_of(graph.sequences[0]));
   }
 
   GraphExamples finish() && { return std::move(examples_); }
 
  private:
+  void add_ends(const TextGraph& graph) {
+    const auto first = static_cast<GroupId>(design_.num_layers() + design_.tables().size());
+    const std::vector<std::size_t>& starts = data_.corpus.starts;
+    graph.for_each_token(data_.corpus, 0, [&](Variable v, std::size_t token, std::size_t sequence) {
+      if (token == starts[sequence]) examples_.add_factor(first, {v});
+      if (token + 1 == starts[sequence + 1]) examples_.add_factor(first + 1, {v});
+    });
+  }
+
   void add_link(const TextGraph::Link& link) {
     const GraphDesign::Table& table = design_.tables()[link.table];
     const auto group = static_cast<GroupId>(design_.num_layers() + link.table);
@@ -100,7 +110,7 @@ GraphTrainingOptions options_of(const TrainingPlan& plan, const GraphWeights* ke
 // What must live as long as the problem.
 struct Learning {
   Learning(const GraphRules& rules, const TrainingPlan& plan, LabelledData& data)
-      : design(rules.design(plan.parts.labels, plan.parts.second_labels, plan.parts.featurizer)),
+      : design(rules.design(plan.parts)),
         examples(examples_of(rules, design, plan, data)),
         base(plan.base ? design.pack(*plan.base) : GraphWeights()),
         learner(design.schema(), examples, options_of(plan, plan.base ? &base : nullptr)) {}

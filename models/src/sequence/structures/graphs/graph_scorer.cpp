@@ -13,6 +13,13 @@ void add_row(const ChainWeights& weights, std::size_t row, float value, float* s
     scores[weights.labels[k]] += value * weights.values[k];
 }
 
+AllowedTransitions both(const AllowedTransitions& some, const AllowedTransitions& others,
+                        std::size_t labels) {
+  if (some.allows_all()) return others;
+  return {labels,
+          [&](Label from, Label to) { return some.allows(from, to) && others.allows(from, to); }};
+}
+
 }  // namespace
 
 GraphScorer::GraphScorer(const GraphRules& rules, const SequenceModel& model,
@@ -23,7 +30,8 @@ GraphScorer::GraphScorer(const GraphRules& rules, const SequenceModel& model,
   const auto add_layer = [&](const StringTable& labels, SpanScheme scheme) {
     AllowedTransitions allowed;
     if (rules.has_chains) allowed = well_formed_transitions(labels, scheme, options);
-    ChainScorer scorer(weights(layers_.size()));
+    if (layers_.empty()) allowed = both(model.allowed(), allowed, labels.size());
+    ChainScorer scorer(weights_of(model, layers_.size()));
     scorer.restrict(allowed);
     layers_.push_back({std::move(scorer), std::move(allowed)});
   };
@@ -31,17 +39,13 @@ GraphScorer::GraphScorer(const GraphRules& rules, const SequenceModel& model,
   if (model.has_second_labels()) add_layer(model.second_labels(), model.second_scheme());
 
   for (const GraphDesign::Table& table : design_.tables()) {
-    const ChainWeights& set = weights(table.set);
+    const ChainWeights& set = weights_of(model, table.set);
     std::vector<float>& scores = tables_.emplace_back(table.num_rows(set) * stride_);
     for (Label from = 0; from < table.num_rows(set); ++from)
       add_row(set, table.row(set, from), 1, &scores[from * stride_]);
     if (table.is_transitions)
       layers_[table.to].allowed.restrict_matrices(std::span(scores), stride_);
   }
-}
-
-const ChainWeights& GraphScorer::weights(std::size_t set) const {
-  return set == 0 ? model_->weights() : model_->groups()[set - 1].weights;
 }
 
 bool GraphScorer::is_shared(std::size_t index) const {
@@ -66,7 +70,7 @@ BasicChain<float> GraphScorer::chain(const Observations& observations, std::size
 
 void GraphScorer::add_edge_attributes(const Observations& observations, const TextGraph::Link& link,
                                       float* table) const {
-  const ChainWeights& set = weights(design_.tables()[link.table].set);
+  const ChainWeights& set = weights_of(*model_, design_.tables()[link.table].set);
   observations.edges.for_each(link.token, [&](std::size_t attribute, float value) {
     for (Label from = 0; from < set.num_labels; ++from)
       add_row(set, set.edge_row(attribute, from), value, table + from * stride_);

@@ -32,7 +32,6 @@ class GraphScorer {
     AllowedTransitions allowed;
   };
 
-  [[nodiscard]] const ChainWeights& weights(std::size_t set) const;
   // Whether all links with this table can use one copy.
   [[nodiscard]] bool is_shared(std::size_t index) const;
   void add_edge_attributes(const Observations& observations, const TextGraph::Link& link,

@@ -62,14 +62,15 @@ struct GraphRules {
   std::vector<TextGraph> (*link)(const Passage& passage);
   bool has_chains;  // Otherwise its graphs are forests.
 
-  [[nodiscard]] GraphDesign design(const StringTable& labels, const StringTable& second_labels,
-                                   const Featurizer& featurizer) const {
-    GraphDesign made(labels, second_labels, featurizer);
+  [[nodiscard]] GraphDesign design(const SequenceModel::Parts& parts) const {
+    GraphDesign made(parts.labels, parts.second_labels, parts.featurizer, parts.allowed);
     add_tables(made);
     return made;
   }
   [[nodiscard]] GraphDesign design(const SequenceModel& model) const {
-    return design(model.labels(), model.second_labels(), model.featurizer());
+    GraphDesign made(model.labels(), model.second_labels(), model.featurizer(), model.allowed());
+    add_tables(made);
+    return made;
   }
 };
 
@@ -78,18 +79,23 @@ struct GraphRules {
 [[nodiscard]] std::unique_ptr<Decoder> graph_decoder(const GraphRules& rules,
                                                      const SequenceModel& model,
                                                      const TagOptions& options);
+[[nodiscard]] Neighbours graph_neighbours(const GraphRules& rules, const SequenceModel& model,
+                                          const TaggedPassage& tagged);
 
 // Completes a structure's rules with what all graphs share.
 template <const GraphRules& graphs>
 StructureRules on_graphs(StructureRules rules) {
   rules.can.other_losses = rules.can.edge_attributes = true;
-  rules.can.label_sets = rules.can.continuation = true;
+  rules.can.label_sets = rules.can.explanations = rules.can.continuation = true;
   rules.can.class_weights = !rules.reads_second_label;
-  rules.can.nbest = rules.can.spans = graphs.has_chains;
+  rules.can.topology = rules.can.nbest = rules.can.spans = graphs.has_chains;
   rules.make_problem = [](const TrainingPlan& plan, LabelledData& data,
                           const ThreadPool& /*pool*/) { return graph_problem(graphs, plan, data); };
   rules.make_decoder = [](const SequenceModel& model, const TagOptions& options) {
     return graph_decoder(graphs, model, options);
+  };
+  rules.neighbours = [](const SequenceModel& model, const TaggedPassage& tagged) {
+    return graph_neighbours(graphs, model, tagged);
   };
   rules.fits = [](const SequenceModel& model) { return graphs.design(model).fits(model); };
   return rules;
