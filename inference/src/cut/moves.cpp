@@ -73,9 +73,11 @@ class Descent {
     std::size_t failures = 0;
     result_.converged = labels < 2;
     while (next_iteration()) {
-      for (State alpha = 0; alpha < labels; ++alpha) {
-        for (State beta = alpha + 1; beta < labels && !result_.converged; ++beta) {
-          failures = swap(alpha, beta) ? 0 : failures + 1;
+      // Far labels go first. Near ones would fix smooth regions at wrong levels, which no later
+      // swap could leave.
+      for (auto gap = static_cast<State>(labels - 1); gap > 0; --gap) {
+        for (State alpha = 0; alpha + gap < labels && !result_.converged; ++alpha) {
+          failures = swap(alpha, alpha + gap) ? 0 : failures + 1;
           result_.converged = failures == labels * (labels - 1) / 2;
         }
       }
@@ -102,9 +104,11 @@ class Descent {
   MapResult result_{.guarantee = Guarantee::lower_bound, .converged = false};
 };
 
-// The caller's labels, with the cheapest in place of any that a node's own costs forbid.
+// The caller's labels, where a node's own costs allow them. Elsewhere expansions start from the
+// cheapest label. Swaps start from the lowest, as they cannot undo the noise of the cheapest.
 template <class Energy>
-Assignment starting_labels(const Energy& energy, std::size_t size, const Assignment* given) {
+Assignment starting_labels(Kind kind, const Energy& energy, std::size_t size,
+                           const Assignment* given) {
   if (given != nullptr && given->size() != size) {
     throw Error(fmt::format("the start has {} labels for {} variables.", given->size(), size));
   }
@@ -120,6 +124,7 @@ Assignment starting_labels(const Energy& energy, std::size_t size, const Assignm
       if (energy.unary(node, best) < unlimited) continue;
     }
     for (State label = 0; label < energy.num_labels(node); ++label) {
+      if (kind == Kind::swap && energy.unary(node, best) < unlimited) break;
       if (energy.unary(node, label) < energy.unary(node, best)) best = label;
     }
     if (energy.unary(node, best) == unlimited) throw Impossible();
@@ -139,7 +144,7 @@ MapResult descend(Kind kind, const FactorGraph& graph, const MoveOptions& option
   const Deadline deadline(options.budget);
   const GraphEnergy energy(graph, options.evidence);
   const double spare = spare_bytes(energy.topology(), 0, options.budget);
-  Assignment start = starting_labels(energy, graph.num_variables(), options.start);
+  Assignment start = starting_labels(kind, energy, graph.num_variables(), options.start);
   if (graph.log_score(start) == forbidden) {
     auto allowed = find_allowed_assignment(
         graph, {.evidence = options.evidence, .budget = deadline.rest(), .preferred = &start});
@@ -161,7 +166,7 @@ MapResult descend_on_lattice(Kind kind, const Grid& grid, const MoveOptions& opt
   return with_lattice(grid.shape(), grid.neighbourhood, [&](const auto& lattice) {
     const double spare = spare_bytes(lattice, GridEnergy::bytes(grid), options.budget);
     const GridEnergy energy(grid, pool);
-    const Assignment start = starting_labels(energy, grid.num_pixels(), options.start);
+    const Assignment start = starting_labels(kind, energy, grid.num_pixels(), options.start);
     return Descent(lattice, energy, start, options, deadline).run(kind, pool, spare);
   });
 }

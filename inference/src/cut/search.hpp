@@ -24,7 +24,8 @@ class Network<Topology>::Search {
   void solve(const Region& region, Start start) {
     check_deadline();
     for_nodes(region, [&](Node node) {
-      if (std::isfinite(net_.excess[node])) carry_deficit(node);
+      const double excess = net_.excess[node];
+      if ((start == Start::both_sides || excess < 0) && std::isfinite(excess)) carry_deficit(node);
       plant(node);
     });
     for_nodes(region, [&](Node node) {

@@ -13,7 +13,7 @@ struct MoveOptions {
   Evidence evidence;                  // Not for a grid, whose pixels are pinned instead.
   Budget budget;                      // When the time is up, the labels so far are returned.
   std::size_t max_iterations = 100;   // Each tries every move. Converged when none helps.
-  const Assignment* start = nullptr;  // By default, the cheapest label of each variable.
+  const Assignment* start = nullptr;  // By default the cheapest labels, or for swaps the lowest.
 };
 
 // A move lets any variables take one label. It is exact if the pair costs are a metric.
