@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "sepset/graph/support/budget.hpp"
 #include "sepset/models/image/image.hpp"
@@ -19,11 +18,12 @@ struct Box {
 };
 
 struct InteractiveOptions {
-  double smoothness = 50;          // What it costs to part two neighbours of the same colour.
-  std::size_t components = 8;      // Of each label's mixture.
-  std::size_t max_iterations = 5;  // Of fitting and cutting, at each scale.
+  // What it costs to part two neighbours of one colour, among 100,000 pixels. It grows with the
+  // side of the image or box, so that the result depends little on the resolution.
+  double smoothness = 30;
+  std::size_t components = 6;      // Of each label's mixture.
+  std::size_t max_iterations = 5;  // Of fitting and cutting, at the coarsest scale.
   bool keep_costs = false;
-  std::uint64_t seed = 0;
   Budget budget;  // When the time is up, no more iterations are begun than an answer needs.
 };
 
@@ -32,13 +32,15 @@ struct Segmentation {
   // On request: the unary costs of the last cut, in float32, with a channel for each label. They
   // are +inf where the box or a stroke rules the label out.
   Image costs;
+  double smoothness = 0;  // The weight that it gave to the contrast-sensitive edges.
 };
 
 // Label 1 is the object and 0 the rest. The box should hold all of the object, with a little room.
 [[nodiscard]] Segmentation segment_box(const ImageView& image, const Box& box,
                                        const InteractiveOptions& options = {});
 
-// The scribbles hold a label or `unmarked` at each pixel, and at least two different labels.
+// The scribbles hold a label or `unmarked` at each pixel, and at least two different labels. With
+// just two, the higher is the object, and each of its regions holds a stroke.
 [[nodiscard]] Segmentation segment_scribbles(const ImageView& image, const LabelMap& scribbles,
                                              const InteractiveOptions& options = {});
 
