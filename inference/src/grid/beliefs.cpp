@@ -82,7 +82,6 @@ Propagated<T> propagate(GridRun<T>& run, local::GridKernel<T> kernel, std::strin
   local::Steering<T> steering(!is_warm, false);
   result.convergence = repeat(options, deadline, [&](const Convergence& state) {
     const GridOrder order = state.iterations % 2 == 0 ? GridOrder::forward : GridOrder::backward;
-    order = GridOrder::interleaved;
     run.view.damping =
         static_cast<T>(options.damping ? *options.damping : steering.steer(state, {}));
     return run.largest(kernel, order);
