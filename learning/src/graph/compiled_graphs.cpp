@@ -36,7 +36,7 @@ const GraphSchema& checked(const GraphSchema& schema) {
 }
 
 void refuse_hidden(const GraphExamples& examples, std::size_t graph, GraphLoss loss) {
-  if (loss != GraphLoss::pseudo_likelihood && loss != GraphLoss::piecewise) return;
+  if (!is_local(loss)) return;
   for (std::size_t k = 0; k < examples.num_labellings(graph); ++k) {
     const std::span<const State> labels = examples.labels(graph, k);
     const auto found = std::ranges::find(labels, hidden_state);
@@ -108,12 +108,14 @@ GraphMethod method_for(GraphLoss loss, const GraphStructure& structure, double s
 }
 
 // A labelling with hidden variables needs a run of its own, like each that is to be decoded.
-double inference_runs(std::span<const Piece> pieces) {
-  double runs = 0;
-  for (const Piece& piece : pieces) {
-    runs += 1 + static_cast<double>(piece.is_partial ? piece.samples.size() : 0);
+double inference_runs(const GraphExamples& examples, GraphLoss loss) {
+  std::size_t runs = decodes(loss) ? 0 : examples.num_graphs();
+  for (std::size_t g = 0; g < examples.num_graphs(); ++g) {
+    for (std::size_t k = 0; k < examples.num_labellings(g); ++k) {
+      runs += decodes(loss) || has_hidden(examples.labels(g, k)) ? 1 : 0;
+    }
   }
-  return runs;
+  return static_cast<double>(std::max<std::size_t>(runs, 1));
 }
 
 }  // namespace
@@ -127,8 +129,11 @@ bool is_cheap(const GraphStructure& structure, double seconds) {
       entries *= static_cast<double>(structure.num_states(v));
     loopy_seconds += 2e-7 + 1e-9 * entries;
   }
+  const double most = std::max(seconds, loopy_seconds);
+  // No junction tree is faster than this, and the search for one takes far longer.
+  if (2e-5 + 1e-6 * static_cast<double>(structure.num_variables()) > most) return false;
   const StructureCost cost = structure.exact_cost();
-  return cost.seconds <= std::max(seconds, loopy_seconds) && cost.bytes <= Budget().bytes() / 16;
+  return cost.seconds <= most && cost.bytes <= Budget().bytes() / 16;
 }
 
 CompiledGraphs::CompiledGraphs(const GraphSchema& schema, const GraphExamples& examples,
@@ -165,21 +170,20 @@ CompiledGraphs::CompiledGraphs(const GraphSchema& schema, const GraphExamples& e
   });
   for_each(graphs, [&](std::size_t g) { refuse_forbidden(examples, g, *wirings[wiring_of[g]]); });
 
-  for (std::size_t g = 0; g < graphs; ++g) {
-    if (examples.num_variables(g) == 0) continue;
-    add_pieces({.graph = g, .wiring = wirings[wiring_of[g]].get()}, examples, options.loss, pieces);
-  }
-  if (std::ranges::none_of(pieces, [](const Piece& piece) { return piece.importance > 0; })) {
-    throw Error("there are no labelled variables to learn from.");
-  }
   std::vector<GraphMethod> methods(wirings.size());
-  const double seconds = seconds_of_a_cheap_pass / inference_runs(pieces);
+  const double seconds = seconds_of_a_cheap_pass / inference_runs(examples, options.loss);
   for_each(wirings.size(), [&](std::size_t k) {
     methods[k] = method_for(options.loss, wirings[k]->structure(), seconds);
   });
-  for (Piece& piece : pieces) piece.method = methods[wiring_of[piece.graph]];
-  if (options.loss != GraphLoss::pseudo_likelihood && options.loss != GraphLoss::piecewise) {
-    for (const std::size_t k : wiring_of) exact_graphs += methods[k] == GraphMethod::exact ? 1 : 0;
+  pieces.reserve(graphs);
+  for (std::size_t g = 0; g < graphs; ++g) {
+    const std::size_t k = wiring_of[g];
+    if (methods[k] == GraphMethod::exact && !is_local(options.loss)) ++exact_graphs;
+    if (examples.num_variables(g) == 0) continue;
+    add_pieces({g, wirings[k].get(), options.loss, methods[k]}, examples, pieces);
+  }
+  if (std::ranges::none_of(pieces, [](const Piece& piece) { return piece.importance > 0; })) {
+    throw Error("there are no labelled variables to learn from.");
   }
 
   selection = select_weights(schema, layout, examples, options);

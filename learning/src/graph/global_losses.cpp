@@ -1,6 +1,7 @@
 #include "graph/global_losses.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "vector_ops.hpp"
 
@@ -39,48 +40,76 @@ void GlobalLosses<T>::start_chains(const Piece& piece, WarmStart& chains) const 
   }
 }
 
+// Messages can stay at a local optimum long after a better one has appeared, and the optimiser would
+// take that for a lower loss. So they are started afresh whenever log Z has moved far, and from the
+// labels if those alone score more. The highest log Z wins.
 template <class T>
-GraphSolution GlobalLosses<T>::solve_free(const Piece& piece, WarmStart& warm,
-                                          std::span<const T> scores, std::span<T> out) {
+GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, GraphSolution best,
+                                      std::span<const T> scores, std::span<T> out) {
   const GraphStructure& structure = piece.wiring->structure();
+  const auto variables = static_cast<double>(structure.num_variables());
+  const double rounding = 1e-4 * variables;
+  const GraphSolverOptions options = options_for(piece);
+  const auto try_from = [&](WarmStart start) {
+    other_marginals_.resize(out.size());
+    const GraphSolution other = solver_.marginals(structure, scores, other_marginals_, options, &start);
+    if (std::abs(other.log_partition - best.log_partition) > rounding) memory.is_unstable = true;
+    if (other.log_partition <= best.log_partition + rounding) return;
+    best = other;
+    memory.free = std::move(start);
+    std::ranges::copy(other_marginals_, out.begin());
+  };
+  if (memory.is_unstable || std::abs(best.log_partition - memory.checked_at) > variables / 10) {
+    memory.is_unstable = false;
+    try_from({});
+    memory.checked_at = best.log_partition;
+  }
+  if (!piece.is_partial && best.log_partition < structure.log_score(scores, labels(piece, 0)) - rounding) {
+    WarmStart at_labels;
+    solver_.marginals(structure, clamped(piece, scores, labels(piece, 0)), {}, options, &at_labels);
+    try_from(std::move(at_labels));
+  }
+  return best;
+}
+
+template <class T>
+GraphSolution GlobalLosses<T>::solve_free(const Piece& piece, PieceMemory& memory,
+                                          std::span<const T> scores, std::span<T> out) {
   GraphSolverOptions options = options_for(piece);
   if (piece.method == GraphMethod::gibbs) {
     options.chains = num_chains(piece);
-    if (warm.states.empty() && !piece.is_partial) start_chains(piece, warm);
+    if (memory.free.states.empty() && !piece.is_partial) start_chains(piece, memory.free);
   }
-  const GraphSolution solution = solver_.marginals(structure, scores, out, options, &warm);
+  const GraphSolution solution =
+      solver_.marginals(piece.wiring->structure(), scores, out, options, &memory.free);
   const bool has_local_optima =
       piece.method == GraphMethod::bethe || piece.method == GraphMethod::mean_field;
-  if (!has_local_optima || piece.is_partial || solution.guarantee == Guarantee::exact ||
-      solution.log_partition >= structure.log_score(scores, labels(piece, 0)) - 1e-3) {
-    return solution;
-  }
-  // The messages are stuck at an optimum that the labels alone would beat, which the optimiser
-  // would take for a negative loss. They start again from the labels.
-  solver_.marginals(structure, clamped(piece, scores, labels(piece, 0)), {}, options, &warm);
-  return solver_.marginals(structure, scores, out, options, &warm);
+  return has_local_optima ? escape(piece, memory, solution, scores, out) : solution;
 }
 
 template <class T>
 double GlobalLosses<T>::likelihood(const Piece& piece, PieceMemory& memory,
                                    std::span<const T> scores, std::span<T> out) {
-  const GraphSolution free = solve_free(piece, memory.free, scores, out);
+  if (piece.method == GraphMethod::exact && !piece.is_partial) {
+    return solver_.marginals(piece.wiring->structure(), scores, out, options_).log_partition;
+  }
+  const GraphSolution free = solve_free(piece, memory, scores, out);
   memory.is_settled = free.converged;
   if (!piece.is_partial) return free.log_partition;
 
   double loss = free.log_partition;
   GraphSolverOptions options = options_for(piece);
   memory.clamped.resize(piece.samples.size());
-  clamped_marginals_.resize(out.size());
+  other_marginals_.resize(out.size());
   for (std::size_t k = 0; k < piece.samples.size(); ++k) {
     throw_if_cancelled(options.stop);
     ++options.seed;
     const GraphSolution given =
         solver_.marginals(piece.wiring->structure(), clamped(piece, scores, labels(piece, k)),
-                          clamped_marginals_, options, &memory.clamped[k]);
+                          other_marginals_, options, &memory.clamped[k]);
     const double share = piece.samples[k].share;
     loss -= share * given.log_partition;
-    add_scaled(static_cast<T>(-share), clamped_marginals_.data(), out.data(), out.size());
+    add_scaled(static_cast<T>(-share), other_marginals_.data(), out.data(), out.size());
     memory.is_settled = memory.is_settled && given.converged;
   }
   return loss;

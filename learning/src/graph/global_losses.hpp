@@ -12,6 +12,8 @@ struct PieceMemory {
   WarmStart free;
   std::vector<WarmStart> clamped;  // For each sample of a partial piece.
   bool is_settled = true;          // Whether the messages converged.
+  double checked_at = 0;  // log Z when they last started afresh.
+  bool is_unstable = false;  // Whether that led to another optimum.
 };
 
 // How many Gibbs chains run on a piece's graph without its labels.
@@ -21,7 +23,7 @@ struct PieceMemory {
 template <class T>
 class GlobalLosses {
  public:
-  // The options' method is not read: each piece has its own.
+  // The options' method must be `exact`; each piece has its own.
   GlobalLosses(const GraphExamples& examples, GraphSolverOptions options)
       : examples_(&examples), options_(std::move(options)) {}
 
@@ -46,14 +48,15 @@ class GlobalLosses {
   std::span<const T> clamped(const Piece& piece, std::span<const T> scores,
                              std::span<const State> given);
   void start_chains(const Piece& piece, WarmStart& chains) const;
-  GraphSolution solve_free(const Piece& piece, WarmStart& warm, std::span<const T> scores,
+  GraphSolution escape(const Piece& piece, PieceMemory& memory, GraphSolution best, std::span<const T> scores, std::span<T> out);
+  GraphSolution solve_free(const Piece& piece, PieceMemory& memory, std::span<const T> scores,
                            std::span<T> out);
 
   const GraphExamples* examples_;
   GraphSolverOptions options_;
   GraphSolver<T> solver_;
   Buffer<T> changed_scores_;
-  Buffer<T> clamped_marginals_;
+  Buffer<T> other_marginals_;
   Assignment assignment_;
 };
 

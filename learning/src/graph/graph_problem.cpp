@@ -10,22 +10,20 @@
 
 namespace sepset::crf {
 
-GraphProblem::GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples, GraphLoss loss)
+GraphProblem::GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples)
     : MappedProblem(std::move(graphs.features), graphs.layout.row_size),
       examples_(&examples),
       pieces_(graphs.pieces),
-      loss_(loss),
+      
       memories_(pieces_.size()) {
-  const bool is_local = loss == GraphLoss::pseudo_likelihood || loss == GraphLoss::piecewise;
+  
   std::vector<std::uint32_t> selected;
   for (const Piece& piece : pieces_) {
-    if (loss == GraphLoss::pseudo_likelihood && !links_.contains(piece.wiring)) {
+    if (piece.loss == GraphLoss::pseudo_likelihood && !links_.contains(piece.wiring)) {
       links_[piece.wiring] = links_of(piece.wiring->structure());
     }
     has_hidden_ = has_hidden_ || piece.is_partial;
-    const bool is_convex =
-        piece.method == GraphMethod::exact || piece.method == GraphMethod::tree_reweighted;
-    if (!is_local && !decodes() && (piece.is_partial || !is_convex)) is_convex_ = false;
+    
 
     selected.clear();
     const bool is_averaged = !piece.is_partial && piece.samples.size() != 1;
@@ -36,8 +34,10 @@ GraphProblem::GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples
       select(piece, examples.labels(piece.graph, piece.samples[0].labelling), selected);
     }
     add_example(selected, piece.importance);
+    sizes_.push_back({static_cast<std::uint32_t>(piece.wiring->num_potentials() + (is_averaged ? features_.stride : 0)),
+                      static_cast<std::uint32_t>(piece.wiring->structure().num_variables())});
   }
-  if (has_hidden_ && decodes()) {
+  if (has_hidden_ && decodes(pieces_[0].loss)) {
     completions_.resize(pieces_.size());
     complete_labels(Buffer<double>(features_.num_weights, 0), ThreadPool(1));
   }
@@ -54,7 +54,7 @@ void GraphProblem::select_site(const Piece& piece, Variable variable, std::span<
 void GraphProblem::select(const Piece& piece, std::span<const State> labels,
                           std::vector<std::uint32_t>& selected) const {
   selected.clear();
-  if (loss_ != GraphLoss::pseudo_likelihood) return piece.wiring->select(labels, selected);
+  if (piece.loss != GraphLoss::pseudo_likelihood) return piece.wiring->select(labels, selected);
   for (Variable v = 0; v < labels.size(); ++v) select_site(piece, v, labels, selected);
 }
 
@@ -75,9 +75,22 @@ std::vector<GraphProblem::Frequency> GraphProblem::count_frequencies(const Piece
   return frequencies;
 }
 
-std::size_t GraphProblem::num_potentials(std::size_t example) const {
-  return pieces_[example].wiring->num_potentials() +
-         (frequencies_[example].empty() ? 0 : features_.stride);
+// To the optimisers this means that the loss is convex.
+bool GraphProblem::is_fully_observed() const {
+  return std::ranges::all_of(pieces_, [](const Piece& piece) {
+    const bool is_convex = piece.method == GraphMethod::exact || piece.method == GraphMethod::tree_reweighted;
+    return is_local(piece.loss) || decodes(piece.loss) || (is_convex && !piece.is_partial);
+  });
+}
+
+bool GraphProblem::use_surrogate(GraphMethod method) {
+  bool has_any = false;
+  for (Piece& piece : pieces_) {
+    if (piece.loss != GraphLoss::automatic || piece.method == GraphMethod::exact) continue;
+    piece.method = method;
+    has_any = true;
+  }
+  return has_any;
 }
 
 std::span<const std::uint32_t> GraphProblem::observed(std::size_t example) const {
@@ -110,7 +123,7 @@ void GraphProblem::prepare(const FitOptions& options) {
   const bool is_small = total_potentials(*this) < small_problem;
   solver_options_ = {
       .max_iterations = is_small ? 1000U : 100U,
-      .tolerance = is_small ? 1e-6 : std::clamp(std::sqrt(options.tolerance) / 3, 1e-6, 1e-2),
+      .tolerance = is_small ? 1e-6 : std::clamp(std::sqrt(options.tolerance) / 10, 1e-6, 1e-2),
       .seed = options.seed,
       .stop = options.stop};
   memories_.assign(pieces_.size(), {});

@@ -19,21 +19,24 @@ namespace sepset::crf {
 class GraphProblem final : public MappedProblem {
  public:
   // Takes the features from `graphs`, which like the examples must outlive it.
-  GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples, GraphLoss loss);
+  GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples);
 
-  [[nodiscard]] std::size_t num_potentials(std::size_t example) const override;
+  [[nodiscard]] std::size_t num_potentials(std::size_t example) const override { return sizes_[example].potentials; }
   [[nodiscard]] std::size_t num_variables(std::size_t example) const override {
-    return pieces_[example].wiring->structure().num_variables();
+    return sizes_[example].variables;
   }
   [[nodiscard]] std::span<const std::uint32_t> observed(std::size_t example) const override;
-  [[nodiscard]] bool is_fully_observed() const override { return is_convex_; }
+  [[nodiscard]] bool is_fully_observed() const override;
   [[nodiscard]] Change measure(std::size_t example, std::span<const float> marginals,
                                std::span<const float> change) const override;
 
   // Forgets all messages and chains, and sets inference to suit these options.
   void prepare(const FitOptions& options);
 
-  [[nodiscard]] bool has_hidden() const { return has_hidden_; }
+  // Sets the method of the pieces that the automatic loss approximates. False if there are none.
+ bool use_surrogate(GraphMethod method);
+
+ [[nodiscard]] bool is_partial() const { return has_hidden_; }
   // For the losses that decode: gives the hidden variables their best states under these weights,
   // which then count as observed. Returns whether any has changed.
   bool complete_labels(std::span<const double> weights, const ThreadPool& pool);
@@ -49,14 +52,15 @@ class GraphProblem final : public MappedProblem {
     std::uint32_t potential;
     double share;
   };
-  struct Completion {
+  // What each visit asks, kept close together.
+ struct Sizes {
+ std::uint32_t potentials; std::uint32_t variables; };
+ struct Completion {
     Assignment labels;
     std::vector<std::uint32_t> observed;
   };
 
-  [[nodiscard]] bool decodes() const {
-    return loss_ == GraphLoss::perceptron || loss_ == GraphLoss::max_margin;
-  }
+  
   // Appends the potentials that a site's labels select.
   void select_site(const Piece& piece, Variable variable, std::span<const State> labels,
                    std::vector<std::uint32_t>& selected) const;
@@ -71,10 +75,10 @@ class GraphProblem final : public MappedProblem {
       std::type_identity<double> /*scalar*/) const override;
 
   const GraphExamples* examples_;
-  std::span<const Piece> pieces_;
-  GraphLoss loss_;
+  std::span<Piece> pieces_;
+ std::vector<Sizes> sizes_;
   bool has_hidden_ = false;
-  bool is_convex_ = true;
+  
   GraphSolverOptions solver_options_;
   std::unordered_map<const Wiring*, Ragged<Link>> links_;  // For pseudo-likelihood.
   Ragged<Frequency> frequencies_;                          // Of each piece; none for one sample.

@@ -9,9 +9,7 @@
 namespace sepset::crf {
 namespace {
 
-bool has_hidden(std::span<const State> labels) {
-  return std::ranges::find(labels, hidden_state) != labels.end();
-}
+
 
 // The distinct labellings, with their importance in the place of a share.
 std::vector<Sample> distinct_samples(const GraphExamples& examples, std::size_t graph) {
@@ -100,7 +98,7 @@ void add_pieces_of_sites(Piece piece, const GraphExamples& examples, std::vector
 
 }  // namespace
 
-void add_pieces(const Piece& whole, const GraphExamples& examples, GraphLoss loss,
+void add_pieces(const Piece& whole, const GraphExamples& examples,
                 std::vector<Piece>& pieces) {
   const auto is_partial = [&](const Sample& sample) {
     return has_hidden(examples.labels(whole.graph, sample.labelling));
@@ -113,7 +111,7 @@ void add_pieces(const Piece& whole, const GraphExamples& examples, GraphLoss los
     return;
   }
   std::vector<Sample> samples = distinct_samples(examples, whole.graph);
-  if (loss == GraphLoss::perceptron || loss == GraphLoss::max_margin) {
+  if (decodes(whole.loss)) {
     for (const Sample& sample : samples) {
       pieces.push_back(piece_of(whole, {&sample, 1}, is_partial(sample)));
     }
@@ -130,7 +128,12 @@ void add_pieces(const Piece& whole, const GraphExamples& examples, GraphLoss los
   }
   if (complete.empty()) return;
   Piece piece = piece_of(whole, complete, false);
-  if (loss == GraphLoss::pseudo_likelihood && complete.size() > 1) {
+  // Unlike the surrogates, pseudo-likelihood tends to the true weights as the samples grow.
+  constexpr std::size_t many_samples = 10;
+  if (piece.loss == GraphLoss::automatic && piece.method != GraphMethod::exact && complete.size() >= many_samples) {
+    piece.loss = GraphLoss::pseudo_likelihood;
+  }
+  if (piece.loss == GraphLoss::pseudo_likelihood && complete.size() > 1) {
     add_pieces_of_sites(std::move(piece), examples, pieces);
   } else {
     pieces.push_back(std::move(piece));

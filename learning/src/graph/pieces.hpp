@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "graph/wiring.hpp"
@@ -7,6 +8,16 @@
 #include "sepset/learning/graph/training.hpp"
 
 namespace sepset::crf {
+
+[[nodiscard]] inline bool is_local(GraphLoss loss) {
+  return loss == GraphLoss::pseudo_likelihood || loss == GraphLoss::piecewise;
+}
+[[nodiscard]] inline bool decodes(GraphLoss loss) {
+  return loss == GraphLoss::perceptron || loss == GraphLoss::max_margin;
+}
+[[nodiscard]] inline bool has_hidden(std::span<const State> labels) {
+  return std::ranges::find(labels, hidden_state) != labels.end();
+}
 
 // A labelling that stands for all that equal it.
 struct Sample {
@@ -27,7 +38,8 @@ struct Site {
 struct Piece {
   std::size_t graph = 0;
   const Wiring* wiring = nullptr;
-  GraphMethod method = GraphMethod::exact;
+  GraphLoss loss = GraphLoss::exact;
+ GraphMethod method = GraphMethod::exact;
   double importance = 0;
   bool is_partial = false;  // Then each of its samples has hidden variables.
   std::vector<Sample> samples;
@@ -36,7 +48,7 @@ struct Piece {
 
 // Cuts a graph into pieces, which are copies of `whole` but for their labellings. A graph with one
 // labelling is one piece.
-void add_pieces(const Piece& whole, const GraphExamples& examples, GraphLoss loss,
+void add_pieces(const Piece& whole, const GraphExamples& examples,
                 std::vector<Piece>& pieces);
 
 }  // namespace sepset::crf

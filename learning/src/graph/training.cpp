@@ -61,7 +61,7 @@ struct GraphLearner::Parts {
       : schema(std::move(given_schema)),
         options(resolved(given)),
         graphs(schema, examples, options),
-        owned_problem(std::make_unique<crf::GraphProblem>(graphs, examples, options.loss)),
+        owned_problem(std::make_unique<crf::GraphProblem>(graphs, examples)),
         problem(owned_problem.get()) {
     problem->prepare(options.fit);
   }
@@ -141,8 +141,40 @@ struct GraphLearner::Parts {
     return result;
   }
 
+  // The Bethe loss has corners where its messages have several optima. Once the optimiser is stuck
+  // at one, the convex surrogate takes over.
+  [[nodiscard]] FitResult run_surrogates(const Problem& adapted, FitOptions settings,
+                                         std::span<const double> start) {
+    const auto is_exact_on_cycles = [](const crf::Piece& piece) {
+      return piece.method == GraphMethod::exact && !piece.wiring->structure().is_forest();
+    };
+    const bool approximates = problem->use_surrogate(GraphMethod::bethe);
+    const bool is_mixed = std::ranges::any_of(graphs.pieces, is_exact_on_cycles);
+    final_loss = approximates && !is_mixed ? GraphLoss::bethe : GraphLoss::automatic;
+    FitResult first = fit(adapted, settings, start);
+    if (!approximates || first.stop_reason != StopReason::no_progress) return first;
+
+    final_loss = GraphLoss::trw;
+    problem->use_surrogate(GraphMethod::tree_reweighted);
+    problem->prepare(settings);
+    settings.max_iterations = settings.iteration_limit() - first.iterations;
+    const auto counting_on = [&](auto callback) -> decltype(callback) {
+      if (!callback) return {};
+      return [&, callback](FitProgress progress) {
+        progress.iteration += first.iterations;
+        return callback(progress);
+      };
+    };
+    settings.on_progress = counting_on(settings.on_progress);
+    settings.stop_early = counting_on(settings.stop_early);
+    FitResult result = fit(adapted, settings, first.weights);
+    result.iterations += first.iterations;
+    return result;
+  }
+
   GraphSchema schema;
   GraphTrainingOptions options;
+  GraphLoss final_loss = options.loss;
   crf::CompiledGraphs graphs;
   std::unique_ptr<crf::GraphProblem> owned_problem;
   crf::GraphProblem* problem;
@@ -167,8 +199,9 @@ FitResult GraphLearner::minimise(const Problem& adapted, const FitOptions& optio
                             adapted.num_weights()));
   }
   parts_->problem->prepare(settings);
-  const bool decodes = loss == GraphLoss::perceptron || loss == GraphLoss::max_margin;
-  const bool has_rounds = decodes && parts_->problem->has_hidden();
+  if (loss == GraphLoss::automatic) return parts_->run_surrogates(adapted, settings, start);
+ const bool decodes = crf::decodes(loss);
+ const bool has_rounds = decodes && parts_->problem->is_partial();
   FitResult result = has_rounds ? parts_->run_in_rounds(adapted, settings, start)
                                 : parts_->run(adapted, settings, start);
   // The proof needs the true maximum.
@@ -184,12 +217,13 @@ GraphTrainingResult GraphLearner::train() { return train(parts_->options.fit); }
 GraphTrainingResult GraphLearner::train(const FitOptions& options, std::span<const double> start) {
   const FitResult result = minimise(problem(), options, start);
   GraphWeights weights = unpack(result.weights);
-  return {{result}, std::move(weights), num_weights(), exact_graphs(), unsettled_graphs()};
+  return {{result}, std::move(weights), num_weights(), exact_graphs(), unsettled_graphs(), final_loss()};
 }
 
 const Problem& GraphLearner::problem() const { return *parts_->problem; }
 std::unique_ptr<Problem> GraphLearner::take_problem() { return std::move(parts_->owned_problem); }
 std::size_t GraphLearner::num_weights() const { return parts_->graphs.selection.placement.size(); }
+GraphLoss GraphLearner::final_loss() const { return parts_->final_loss; }
 std::size_t GraphLearner::exact_graphs() const { return parts_->graphs.exact_graphs; }
 std::size_t GraphLearner::unsettled_graphs() const { return parts_->problem->unsettled_graphs(); }
 

@@ -47,7 +47,7 @@ class CuttingPlanes {
 
   // Decodes batches of examples side by side, and after each improves their distributions.
   void run_pass() {
-    constexpr int sweeps_without_decoding = 3;
+    
     random_.shuffle(std::span(order_));
     const std::size_t each = std::clamp<std::size_t>(order_.size() / 64, 1, 32);
     const std::size_t size = decoders_.size() == 1 ? 1 : each * decoders_.size();
@@ -60,7 +60,7 @@ class CuttingPlanes {
       batch.size() == 1 ? decode(0) : context_.pool.for_each(decoders_.size(), decode);
       for (const std::size_t e : batch) improve(e);
     }
-    for (int sweep = 0; sweep < sweeps_without_decoding; ++sweep) {
+    for (std::size_t sweeps = affordable_sweeps(); sweeps > 0; --sweeps) {
       random_.shuffle(std::span(order_));
       for (const std::size_t e : order_) improve(e);
     }
@@ -90,6 +90,15 @@ class CuttingPlanes {
     ExampleCounts counts;
     Buffer<float> slope;  // All 0 between calls.
   };
+
+  // Over the planes that are kept, in about the time that decoding took.
+  [[nodiscard]] std::size_t affordable_sweeps() const {
+    std::size_t work = 1;
+    for (const Planes& planes : planes_) {
+      for (const Plane& plane : planes) work += plane.slope.size() + 4 * planes.size();
+    }
+    return std::clamp<std::size_t>(4 * total_potentials(context_.problem) / work, 3, 200);
+  }
 
   [[nodiscard]] double height(const Plane& plane) const {
     float score = 0;

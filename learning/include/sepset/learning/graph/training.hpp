@@ -12,7 +12,7 @@
 namespace sepset {
 
 enum class GraphLoss {
-  automatic,               // For each graph, exact if that is cheap and otherwise bethe.
+  automatic,               // For each graph, exact if that is cheap and otherwise a surrogate.
   exact,                   // -log p(labels), on a forest or a junction tree.
   bethe,                   // The same with the log Z of loopy BP,
   trw,                     // of tree-reweighted BP, which is convex and an upper bound,
@@ -43,6 +43,8 @@ struct GraphTrainingResult : FitSummary {
   std::size_t num_weights = 0;       // That were fitted, those that ended at 0 included.
   std::size_t exact_graphs = 0;      // On how many of the graphs inference was exact.
   std::size_t unsettled_graphs = 0;  // On how many the messages had not converged in the end.
+  // For GraphPredictor: the loss that was asked for, or the surrogate that `automatic` settled on.
+ GraphLoss loss = GraphLoss::automatic;
 };
 
 // Minimises the summed loss of all labellings, plus the penalty. Faults in the examples are
@@ -76,7 +78,9 @@ class GraphLearner {
   [[nodiscard]] const Problem& problem() const;
   // Hands it over, once, to be wrapped. The two must then live as long as either is used.
   [[nodiscard]] std::unique_ptr<Problem> take_problem();
-  [[nodiscard]] std::size_t exact_graphs() const;
+  // As in GraphTrainingResult, for the latest run.
+ [[nodiscard]] GraphLoss final_loss() const;
+ [[nodiscard]] std::size_t exact_graphs() const;
   [[nodiscard]] std::size_t unsettled_graphs() const;
   [[nodiscard]] std::size_t num_weights() const;  // Without the gaps in the problem's vector.
   // The problem's vector, as FitProgress::weights gives it, in rows.
