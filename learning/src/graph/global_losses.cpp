@@ -40,9 +40,9 @@ void GlobalLosses<T>::start_chains(const Piece& piece, WarmStart& chains) const 
   }
 }
 
-// Messages can stay at a local optimum long after a better one has appeared, and the optimiser would
-// take that for a lower loss. So they are started afresh whenever log Z has moved far, and from the
-// labels if those alone score more. The highest log Z wins.
+// Messages can stay at a local optimum long after a better one has appeared, and the optimiser
+// would take that for a lower loss. So they are started afresh whenever log Z has moved far, and
+// from the labels if those alone score more. The highest log Z wins.
 template <class T>
 GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, GraphSolution best,
                                       std::span<const T> scores, std::span<T> out) {
@@ -52,7 +52,8 @@ GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, G
   const GraphSolverOptions options = options_for(piece);
   const auto try_from = [&](WarmStart start) {
     other_marginals_.resize(out.size());
-    const GraphSolution other = solver_.marginals(structure, scores, other_marginals_, options, &start);
+    const GraphSolution other =
+        solver_.marginals(structure, scores, other_marginals_, options, &start);
     if (std::abs(other.log_partition - best.log_partition) > rounding) memory.is_unstable = true;
     if (other.log_partition <= best.log_partition + rounding) return;
     best = other;
@@ -64,7 +65,8 @@ GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, G
     try_from({});
     memory.checked_at = best.log_partition;
   }
-  if (!piece.is_partial && best.log_partition < structure.log_score(scores, labels(piece, 0)) - rounding) {
+  if (!piece.is_partial &&
+      best.log_partition < structure.log_score(scores, labels(piece, 0)) - rounding) {
     WarmStart at_labels;
     solver_.marginals(structure, clamped(piece, scores, labels(piece, 0)), {}, options, &at_labels);
     try_from(std::move(at_labels));

@@ -12,8 +12,8 @@ struct PieceMemory {
   WarmStart free;
   std::vector<WarmStart> clamped;  // For each sample of a partial piece.
   bool is_settled = true;          // Whether the messages converged.
-  double checked_at = 0;  // log Z when they last started afresh.
-  bool is_unstable = false;  // Whether that led to another optimum.
+  double checked_at = 0;           // log Z when they last started afresh.
+  bool is_unstable = false;        // Whether that led to another optimum.
 };
 
 // How many Gibbs chains run on a piece's graph without its labels.
@@ -48,7 +48,8 @@ class GlobalLosses {
   std::span<const T> clamped(const Piece& piece, std::span<const T> scores,
                              std::span<const State> given);
   void start_chains(const Piece& piece, WarmStart& chains) const;
-  GraphSolution escape(const Piece& piece, PieceMemory& memory, GraphSolution best, std::span<const T> scores, std::span<T> out);
+  GraphSolution escape(const Piece& piece, PieceMemory& memory, GraphSolution best,
+                       std::span<const T> scores, std::span<T> out);
   GraphSolution solve_free(const Piece& piece, PieceMemory& memory, std::span<const T> scores,
                            std::span<T> out);
 

@@ -63,14 +63,15 @@ class GraphProblem::GraphEvaluator final : public Evaluator<T> {
 
   void prefetch(std::size_t example) override {
     features_->prefetch(piece(example).graph);
- prefetch_range(piece(example).wiring, piece(example).wiring + 1);
+    prefetch_range(piece(example).wiring, piece(example).wiring + 1);
     const auto selected = problem_->observed(example);
     prefetch_range(selected.data(), selected.data() + selected.size());
   }
   void prefetch_weights(std::size_t example, std::span<const T> weights) override {
     features_->prefetch_weights(piece(example).graph, weights.data());
- const auto* const compiled = reinterpret_cast<const char*>(&piece(example).wiring->structure().compiled());
- prefetch_range(compiled, compiled + 256);
+    const auto* const compiled =
+        reinterpret_cast<const char*>(&piece(example).wiring->structure().compiled());
+    prefetch_range(compiled, compiled + 256);
   }
 
   // The best labelling that agrees with the piece's. Valid until the next call.

@@ -14,16 +14,14 @@ GraphProblem::GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples
     : MappedProblem(std::move(graphs.features), graphs.layout.row_size),
       examples_(&examples),
       pieces_(graphs.pieces),
-      
+
       memories_(pieces_.size()) {
-  
   std::vector<std::uint32_t> selected;
   for (const Piece& piece : pieces_) {
     if (piece.loss == GraphLoss::pseudo_likelihood && !links_.contains(piece.wiring)) {
       links_[piece.wiring] = links_of(piece.wiring->structure());
     }
     has_hidden_ = has_hidden_ || piece.is_partial;
-    
 
     selected.clear();
     const bool is_averaged = !piece.is_partial && piece.samples.size() != 1;
@@ -34,7 +32,8 @@ GraphProblem::GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples
       select(piece, examples.labels(piece.graph, piece.samples[0].labelling), selected);
     }
     add_example(selected, piece.importance);
-    sizes_.push_back({static_cast<std::uint32_t>(piece.wiring->num_potentials() + (is_averaged ? features_.stride : 0)),
+    sizes_.push_back({static_cast<std::uint32_t>(piece.wiring->num_potentials() +
+                                                 (is_averaged ? features_.stride : 0)),
                       static_cast<std::uint32_t>(piece.wiring->structure().num_variables())});
   }
   if (has_hidden_ && decodes(pieces_[0].loss)) {
@@ -78,7 +77,8 @@ std::vector<GraphProblem::Frequency> GraphProblem::count_frequencies(const Piece
 // To the optimisers this means that the loss is convex.
 bool GraphProblem::is_fully_observed() const {
   return std::ranges::all_of(pieces_, [](const Piece& piece) {
-    const bool is_convex = piece.method == GraphMethod::exact || piece.method == GraphMethod::tree_reweighted;
+    const bool is_convex =
+        piece.method == GraphMethod::exact || piece.method == GraphMethod::tree_reweighted;
     return is_local(piece.loss) || decodes(piece.loss) || (is_convex && !piece.is_partial);
   });
 }

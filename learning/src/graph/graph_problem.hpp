@@ -21,7 +21,9 @@ class GraphProblem final : public MappedProblem {
   // Takes the features from `graphs`, which like the examples must outlive it.
   GraphProblem(CompiledGraphs& graphs, const GraphExamples& examples);
 
-  [[nodiscard]] std::size_t num_potentials(std::size_t example) const override { return sizes_[example].potentials; }
+  [[nodiscard]] std::size_t num_potentials(std::size_t example) const override {
+    return sizes_[example].potentials;
+  }
   [[nodiscard]] std::size_t num_variables(std::size_t example) const override {
     return sizes_[example].variables;
   }
@@ -34,9 +36,9 @@ class GraphProblem final : public MappedProblem {
   void prepare(const FitOptions& options);
 
   // Sets the method of the pieces that the automatic loss approximates. False if there are none.
- bool use_surrogate(GraphMethod method);
+  bool use_surrogate(GraphMethod method);
 
- [[nodiscard]] bool is_partial() const { return has_hidden_; }
+  [[nodiscard]] bool is_partial() const { return has_hidden_; }
   // For the losses that decode: gives the hidden variables their best states under these weights,
   // which then count as observed. Returns whether any has changed.
   bool complete_labels(std::span<const double> weights, const ThreadPool& pool);
@@ -53,14 +55,15 @@ class GraphProblem final : public MappedProblem {
     double share;
   };
   // What each visit asks, kept close together.
- struct Sizes {
- std::uint32_t potentials; std::uint32_t variables; };
- struct Completion {
+  struct Sizes {
+    std::uint32_t potentials;
+    std::uint32_t variables;
+  };
+  struct Completion {
     Assignment labels;
     std::vector<std::uint32_t> observed;
   };
 
-  
   // Appends the potentials that a site's labels select.
   void select_site(const Piece& piece, Variable variable, std::span<const State> labels,
                    std::vector<std::uint32_t>& selected) const;
@@ -76,9 +79,9 @@ class GraphProblem final : public MappedProblem {
 
   const GraphExamples* examples_;
   std::span<Piece> pieces_;
- std::vector<Sizes> sizes_;
+  std::vector<Sizes> sizes_;
   bool has_hidden_ = false;
-  
+
   GraphSolverOptions solver_options_;
   std::unordered_map<const Wiring*, Ragged<Link>> links_;  // For pseudo-likelihood.
   Ragged<Frequency> frequencies_;                          // Of each piece; none for one sample.

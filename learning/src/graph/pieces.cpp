@@ -9,8 +9,6 @@
 namespace sepset::crf {
 namespace {
 
-
-
 // The distinct labellings, with their importance in the place of a share.
 std::vector<Sample> distinct_samples(const GraphExamples& examples, std::size_t graph) {
   std::vector<Sample> samples;
@@ -98,8 +96,7 @@ void add_pieces_of_sites(Piece piece, const GraphExamples& examples, std::vector
 
 }  // namespace
 
-void add_pieces(const Piece& whole, const GraphExamples& examples,
-                std::vector<Piece>& pieces) {
+void add_pieces(const Piece& whole, const GraphExamples& examples, std::vector<Piece>& pieces) {
   const auto is_partial = [&](const Sample& sample) {
     return has_hidden(examples.labels(whole.graph, sample.labelling));
   };
@@ -130,7 +127,8 @@ void add_pieces(const Piece& whole, const GraphExamples& examples,
   Piece piece = piece_of(whole, complete, false);
   // Unlike the surrogates, pseudo-likelihood tends to the true weights as the samples grow.
   constexpr std::size_t many_samples = 10;
-  if (piece.loss == GraphLoss::automatic && piece.method != GraphMethod::exact && complete.size() >= many_samples) {
+  if (piece.loss == GraphLoss::automatic && piece.method != GraphMethod::exact &&
+      complete.size() >= many_samples) {
     piece.loss = GraphLoss::pseudo_likelihood;
   }
   if (piece.loss == GraphLoss::pseudo_likelihood && complete.size() > 1) {

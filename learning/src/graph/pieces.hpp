@@ -39,7 +39,7 @@ struct Piece {
   std::size_t graph = 0;
   const Wiring* wiring = nullptr;
   GraphLoss loss = GraphLoss::exact;
- GraphMethod method = GraphMethod::exact;
+  GraphMethod method = GraphMethod::exact;
   double importance = 0;
   bool is_partial = false;  // Then each of its samples has hidden variables.
   std::vector<Sample> samples;
@@ -48,7 +48,6 @@ struct Piece {
 
 // Cuts a graph into pieces, which are copies of `whole` but for their labellings. A graph with one
 // labelling is one piece.
-void add_pieces(const Piece& whole, const GraphExamples& examples,
-                std::vector<Piece>& pieces);
+void add_pieces(const Piece& whole, const GraphExamples& examples, std::vector<Piece>& pieces);
 
 }  // namespace sepset::crf

@@ -26,13 +26,18 @@ FitOptions suited(GraphLoss loss, FitOptions options, double rough_tolerance) {
     if (options.algorithm == automatic) options.algorithm = perceptron;
   } else if (loss == GraphLoss::max_margin) {
     require(options.algorithm == dual || is_stochastic, "auto, dual, sgd or adagrad");
+    if (options.algorithm == automatic) options.algorithm = dual;
     if (options.l2 == 0) throw Error("the loss max-margin needs an l2 penalty above 0.");
   } else if (loss == GraphLoss::contrastive_divergence) {
     require(options.algorithm == adagrad, "auto or adagrad");
+    options.algorithm = adagrad;
   } else {
     require(maximises_likelihood(options.algorithm), "auto, or the loss perceptron");
     require(!scales || (loss != GraphLoss::bethe && loss != GraphLoss::mean_field),
             "auto or lbfgs");
+    // Its optima come and go, which a line search cannot follow.
+    if (loss == GraphLoss::mean_field && options.algorithm == automatic)
+      options.algorithm = adagrad;
   }
   if (loss == GraphLoss::mean_field || loss == GraphLoss::contrastive_divergence ||
       loss == GraphLoss::max_margin) {
@@ -40,6 +45,16 @@ FitOptions suited(GraphLoss loss, FitOptions options, double rough_tolerance) {
   }
   options.check();
   return options;
+}
+
+// Whether most weights serve every example, as those of dense features do. Each step of dual ascent
+// then undoes the last.
+bool is_dense(const Problem& problem) {
+  std::size_t busy = 0;
+  for (const Problem::Band& band : problem.bands()) {
+    if (band.uses >= static_cast<double>(problem.num_examples())) busy = band.end;
+  }
+  return 2 * busy > problem.num_weights();
 }
 
 // An algorithm that learns from mistakes names its loss.
@@ -104,7 +119,7 @@ struct GraphLearner::Parts {
   [[nodiscard]] FitResult run(const Problem& adapted, const FitOptions& settings,
                               std::span<const double> start) const {
     const bool uses_planes =
-        options.loss == GraphLoss::max_margin && settings.algorithm <= Algorithm::dual;
+        options.loss == GraphLoss::max_margin && settings.algorithm == Algorithm::dual;
     if (!uses_planes && options.loss != GraphLoss::contrastive_divergence) {
       return fit(adapted, settings, start);
     }
@@ -190,7 +205,9 @@ GraphLearner::~GraphLearner() = default;
 FitResult GraphLearner::minimise(const Problem& adapted, const FitOptions& options,
                                  std::span<const double> start) {
   const GraphLoss loss = parts_->options.loss;
-  const FitOptions settings = suited(loss, options, parts_->options.rough_tolerance);
+  FitOptions settings = suited(loss, options, parts_->options.rough_tolerance);
+  if (settings.algorithm == Algorithm::automatic && is_dense(adapted))
+    settings.algorithm = Algorithm::lbfgs;
   const Buffer<double> noise =
       start.empty() ? parts_->default_start(options.seed) : Buffer<double>();
   if (start.empty()) start = noise;
@@ -200,8 +217,8 @@ FitResult GraphLearner::minimise(const Problem& adapted, const FitOptions& optio
   }
   parts_->problem->prepare(settings);
   if (loss == GraphLoss::automatic) return parts_->run_surrogates(adapted, settings, start);
- const bool decodes = crf::decodes(loss);
- const bool has_rounds = decodes && parts_->problem->is_partial();
+  const bool decodes = crf::decodes(loss);
+  const bool has_rounds = decodes && parts_->problem->is_partial();
   FitResult result = has_rounds ? parts_->run_in_rounds(adapted, settings, start)
                                 : parts_->run(adapted, settings, start);
   // The proof needs the true maximum.
@@ -217,7 +234,8 @@ GraphTrainingResult GraphLearner::train() { return train(parts_->options.fit); }
 GraphTrainingResult GraphLearner::train(const FitOptions& options, std::span<const double> start) {
   const FitResult result = minimise(problem(), options, start);
   GraphWeights weights = unpack(result.weights);
-  return {{result}, std::move(weights), num_weights(), exact_graphs(), unsettled_graphs(), final_loss()};
+  return {{result},       std::move(weights), num_weights(),
+          exact_graphs(), unsettled_graphs(), final_loss()};
 }
 
 const Problem& GraphLearner::problem() const { return *parts_->problem; }

@@ -47,7 +47,6 @@ class CuttingPlanes {
 
   // Decodes batches of examples side by side, and after each improves their distributions.
   void run_pass() {
-    
     random_.shuffle(std::span(order_));
     const std::size_t each = std::clamp<std::size_t>(order_.size() / 64, 1, 32);
     const std::size_t size = decoders_.size() == 1 ? 1 : each * decoders_.size();

@@ -44,7 +44,7 @@ struct GraphTrainingResult : FitSummary {
   std::size_t exact_graphs = 0;      // On how many of the graphs inference was exact.
   std::size_t unsettled_graphs = 0;  // On how many the messages had not converged in the end.
   // For GraphPredictor: the loss that was asked for, or the surrogate that `automatic` settled on.
- GraphLoss loss = GraphLoss::automatic;
+  GraphLoss loss = GraphLoss::automatic;
 };
 
 // Minimises the summed loss of all labellings, plus the penalty. Faults in the examples are
@@ -79,8 +79,8 @@ class GraphLearner {
   // Hands it over, once, to be wrapped. The two must then live as long as either is used.
   [[nodiscard]] std::unique_ptr<Problem> take_problem();
   // As in GraphTrainingResult, for the latest run.
- [[nodiscard]] GraphLoss final_loss() const;
- [[nodiscard]] std::size_t exact_graphs() const;
+  [[nodiscard]] GraphLoss final_loss() const;
+  [[nodiscard]] std::size_t exact_graphs() const;
   [[nodiscard]] std::size_t unsettled_graphs() const;
   [[nodiscard]] std::size_t num_weights() const;  // Without the gaps in the problem's vector.
   // The problem's vector, as FitProgress::weights gives it, in rows.
