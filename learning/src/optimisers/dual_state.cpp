@@ -175,9 +175,10 @@ void DualState::run_steps(Shard& shard, std::span<const std::uint32_t> examples,
   }
 }
 
-// sums += Sum_k (shard k's sums - sums) / sigma, for the weights before `end`.
-void DualState::merge(std::size_t end) {
-  for_chunks(context_.pool, end, [&](Chunk c) {
+// sums += Sum_k (shard k's sums - sums) / sigma, for the weights from `begin` to `end`.
+void DualState::merge(std::size_t begin, std::size_t end) {
+  for_chunks(context_.pool, end - begin, [&](Chunk c) {
+    c.begin += begin;
     Buffer<float>& total = shards_[0].sums;
     c(total) -= c(sums_);
     for (Shard& shard : std::span(shards_).subspan(1)) c(total) += c(shard.sums) - c(sums_);
@@ -209,11 +210,16 @@ void DualState::run_rounds() {
         });
     // Round r merges the bands that expect enough uses in the largest power of 2 that divides r.
     const double share_of_pass = static_cast<double>(round & -round) / static_cast<double>(rounds);
+    std::size_t begin = 0;
     std::size_t end = 0;
     for (const Problem::Band& band : context_.problem.bands()) {
-      if (round == rounds || band.uses * share_of_pass >= uses_between_merges) end = band.end;
+      if (round < rounds && band.uses * share_of_pass < uses_between_merges) {
+        merge(begin, end);
+        begin = band.end;
+      }
+      end = band.end;
     }
-    merge(end);
+    merge(begin, end);
   }
 }
 

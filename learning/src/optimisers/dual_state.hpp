@@ -75,7 +75,7 @@ class DualState {
   void step(Shard& shard, std::size_t example, std::span<float> sums);
   double squared_counts(Shard& shard, std::size_t example, std::span<const float> change) const;
   void run_rounds();
-  void merge(std::size_t end);
+  void merge(std::size_t begin, std::size_t end);
 
   FitContext context_;
   double kappa_;
