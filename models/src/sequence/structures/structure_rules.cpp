@@ -15,18 +15,18 @@ struct Entry {
 
 constexpr std::array<Entry, 6> structures = {{
     {"chain", chain_rules},
-    {"chain2", nullptr},
+    {"chain2", chain2_rules},
     {"tree", tree_rules},
     {"skip-chain", skip_chain_rules},
     {"factorial", factorial_rules},
-    {"semi-markov", nullptr},
+    {"semi-markov", semi_markov_rules},
 }};
 
 // The names of the structures whose rules have a property.
 std::string those_with(auto has_property) {
   std::vector<std::string_view> names;
   for (const auto& [name, rules] : structures) {
-    if (rules != nullptr && has_property(rules())) names.push_back(name);
+    if (has_property(rules())) names.push_back(name);
   }
   return fmt::format("{}", fmt::join(names, ", "));
 }
@@ -38,9 +38,7 @@ std::string_view name_of(Structure structure) {
 }
 
 StructureRules rules_of(Structure structure) {
-  const Entry& entry = structures.at(static_cast<std::size_t>(structure));
-  if (entry.rules == nullptr) throw Error(fmt::format("{} is not built yet.", entry.name));
-  return entry.rules();
+  return structures.at(static_cast<std::size_t>(structure)).rules();
 }
 
 StructureOptions resolved(StructureOptions options) {

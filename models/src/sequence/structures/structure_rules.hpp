@@ -93,9 +93,11 @@ struct StructureRules {
 };
 
 [[nodiscard]] StructureRules chain_rules();
+[[nodiscard]] StructureRules chain2_rules();
 [[nodiscard]] StructureRules tree_rules();
 [[nodiscard]] StructureRules skip_chain_rules();
 [[nodiscard]] StructureRules factorial_rules();
+[[nodiscard]] StructureRules semi_markov_rules();
 
 [[nodiscard]] StructureRules rules_of(Structure structure);
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "corpus/block_reader.hpp"
@@ -234,13 +235,42 @@ void require_known_attributes(const Block& block, const Observations& observatio
                    "CRFsuite's format, and needs the same features.");
 }
 
+// Some structures take longer to set a tagger up than to tag a block, so taggers are used again.
+class IdleTaggers {
+ public:
+  // Throws if the options do not suit the model.
+  IdleTaggers(const SequenceModel& model, const TagOptions& options)
+      : model_(model), options_(options) {
+    idle_.emplace_back(model, options);
+  }
+
+  Tagger take() {
+    if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+      Tagger tagger = std::move(idle_.back());
+      idle_.pop_back();
+      return tagger;
+    }
+    return Tagger(model_, options_);
+  }
+  void give_back(Tagger tagger) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(tagger));
+  }
+
+ private:
+  const SequenceModel& model_;
+  const TagOptions& options_;
+  std::mutex mutex_;
+  std::vector<Tagger> idle_;
+};
+
 std::string tag_block(const SequenceModel& model, const Block& block, const TagOptions& options,
-                      TagOutput output) {
+                      TagOutput output, IdleTaggers& taggers) {
   if (block.shape == nullptr && block.text.content.find_first_not_of(" \t\n") == std::string::npos)
     return {};
   const Observations observations = model.observe(block.corpus);
   if (block.text.first_line == 1) require_known_attributes(block, observations);
-  Tagger tagger(model, options);
+  Tagger tagger = taggers.take();
   BlockWriter writer(model, block, options, output);
   const std::vector<std::size_t> passages = model.passages(block.corpus);
   for (std::size_t p = 0; p + 1 < passages.size(); ++p) {
@@ -252,6 +282,7 @@ std::string tag_block(const SequenceModel& model, const Block& block, const TagO
       throw InputError(block.text.file, block.line_of(block.corpus.starts[s]), error.what());
     }
   }
+  taggers.give_back(std::move(tagger));
   return std::move(writer).finish();
 }
 
@@ -259,13 +290,13 @@ std::string tag_block(const SequenceModel& model, const Block& block, const TagO
 
 void tag_file(const SequenceModel& model, const std::filesystem::path& path, OutputFile& out,
               const TagOptions& options, const ReadOptions& read, TagOutput output) {
-  const Tagger takes_the_options(model, options);
+  IdleTaggers taggers(model, options);
   const CorpusNeeds needs = model.needs(false);
   const auto assign = [&](FileShape& shape, const Text& sample) {
     assign_fields(shape, sample, read, needs);
   };
   const auto process = [&](Block& block) {
-    return [&out, text = tag_block(model, block, options, output)] { out.write(text); };
+    return [&out, text = tag_block(model, block, options, output, taggers)] { out.write(text); };
   };
   const std::size_t copies = std::max<std::size_t>(options.nbest, 1);
   const std::size_t growth = copies * (options.marginals ? 1 + model.labels().size() / 8 : 1);
