@@ -7,6 +7,7 @@ install(FILES cmake/sepsetConfig.cmake cmake/Dependencies.cmake
               ${PROJECT_BINARY_DIR}/sepsetConfigVersion.cmake DESTINATION ${package_dir})
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
+install(DIRECTORY apps/examples/images DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

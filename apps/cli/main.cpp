@@ -26,6 +26,7 @@ int run_program(int argc, char** argv) {
   add_model_commands(app);
   add_hmm_commands(app);
   add_graph_commands(app);
+  add_image_commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,5 +1,7 @@
 #include "sepset/models/image/image_file.hpp"
 
+#include <numeric>
+
 #include "image/encoded.hpp"
 #include "sepset/graph/support/error.hpp"
 #include "support/catch.hpp"
@@ -23,6 +25,10 @@ std::string repeated(const std::string& pixel, std::size_t count) {
   std::string all;
   while (count-- > 0) all += pixel;
   return all;
+}
+
+std::string joined(std::initializer_list<std::string> parts) {
+  return std::accumulate(parts.begin(), parts.end(), std::string());
 }
 
 struct Files : TemporaryFolder {
@@ -120,13 +126,13 @@ TEST_CASE_METHOD(Files, "Scribbles are read however they were painted", tags) {
   const std::string red = bytes({255, 0, 0});
   const std::string blue = bytes({0, 0, 255});
   for (const std::string& paper : {bytes({0, 0, 0}), bytes({255, 255, 255})}) {
-    CHECK(strokes({5, 1, 8, PngType::rgb, {paper + red + paper + blue + paper}}) == expected);
+    CHECK(strokes({5, 1, 8, PngType::rgb, {joined({paper, red, paper, blue, paper})}}) == expected);
     CHECK(strokes({5,
                    1,
                    8,
                    PngType::palette,
                    {bytes({1, 0, 1, 2, 1})},
-                   chunk("PLTE", red + paper + blue)}) == expected);
+                   chunk("PLTE", joined({red, paper, blue}))}) == expected);
     CHECK(read_scribbles(*this / "in").palette[1] == Colour{0, 0, 255});
   }
   const std::string clear = bytes({7, 8, 9, 0});

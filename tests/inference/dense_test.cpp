@@ -100,6 +100,7 @@ struct PlainMeanField {
   PlainMeanField(const DenseField& field, std::size_t iterations, auto matrix_of) {
     const std::size_t labels = field.num_labels();
     std::vector<Numbers> matrices;
+    matrices.reserve(field.terms.size());
     for (const DenseTerm& term : field.terms)
       matrices.push_back(matrix_of(term.kernel, field.shape()));
     const auto unary = [&](std::size_t at) { return field.unary.cost(at / labels, at % labels); };

@@ -176,7 +176,8 @@ ScoreMaps read_scores(const std::filesystem::path& npy, const GridShape& shape,
 
 ScoreMaps scores_from_labels(const LabelMap& rough, std::size_t num_labels, double confidence) {
   const auto labels = static_cast<double>(num_labels);
-  if (!(confidence <= 1 && (confidence * labels > 1 || num_labels == 1))) {
+  const bool beats_chance = confidence * labels > 1 || num_labels == 1;
+  if (!beats_chance || confidence > 1) {
     throw Error(fmt::format("the confidence is {}, but must be above 1/{} and at most 1.",
                             confidence, num_labels));
   }
