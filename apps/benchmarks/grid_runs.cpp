@@ -82,7 +82,7 @@ void run(const std::string& engine, const Grid& grid, std::size_t threads, std::
   } else {
     throw Error("there is no engine " + engine + ".");
   }
-  if (marks.size() == 1) marks.insert(marks.begin(), {0, 0.0});
+  if (marks.size() == 1) throw Error("the run was too short to time an iteration.");
   const double each = (marks.back().second - marks[0].second) /
                       static_cast<double>(marks.back().first - marks[0].first);
   fmt::print(R"({{"seconds": {:.4f}, "iterations": {}, "iteration": {:.6f}{}}})"

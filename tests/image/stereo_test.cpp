@@ -1,6 +1,7 @@
 #include "sepset/models/image/stereo.hpp"
 
 #include "sepset/graph/support/random.hpp"
+#include "sepset/inference/grid_engines.hpp"
 #include "sepset/inference/moves.hpp"
 #include "sepset/models/image/image_file.hpp"
 #include "support/catch.hpp"
@@ -43,6 +44,19 @@ TEST_CASE("Stereo finds the shift of a random texture", "[stereo]") {
     if (p % 40 >= 8) REQUIRE(labels[p] == 5);
   }
   CHECK_THROWS_WITH(StereoEnergy(scene, scene.crop({40, 20}, 0, 0)), Says("right image"));
+}
+
+TEST_CASE("TRW-S nearly closes the gap on Tsukuba", "[stereo]") {
+  const auto folder = data_path("images/stereo/tsukuba");
+  if (!folder) return;
+  const Image left = read_image(*folder / "left.png");
+  const Image right = read_image(*folder / "right.png");
+  const StereoEnergy energy(left.view(), right.view());
+  const GridLabelling result = trws(energy.grid(), {.budget = {.threads = 1}});
+  CHECK(result.converged);
+  CHECK(result.energy <= 369'400);
+  CHECK(result.lower_bound.value_or(0) >= 369'200);
+  CHECK(result.lower_bound.value_or(0) <= 369'279);  // The lowest energy that is known.
 }
 
 }  // namespace sepset::test

@@ -30,7 +30,12 @@ class GridChains {
     start.empty() ? sweep(kernels_.own_states, nullptr) : run_.set_labels(start, states_);
     const Deadline burning(deadline.rest(0.25));
     const std::size_t burn_in = options_.burn_in.value_or(options_.sweeps / 4);
-    for (std::size_t k = 0; k < burn_in && !burning.passed(); ++k) advance(nullptr);
+    const std::size_t cooling = run_.needs_cooling() ? burn_in / 2 : 0;
+    for (std::size_t k = 0; k < burn_in && !burning.passed(); ++k) {
+      run_.cool(cooling - std::min(k, cooling), cooling);
+      advance(nullptr);
+    }
+    run_.cool(0, cooling);
     std::size_t sweeps = 0;
     do {
       advance(sums_.data());
@@ -67,7 +72,7 @@ class GridChains {
   void sweep(local::GridKernel<T> kernel, T* sums) {
     run_.view.beliefs = sums;
     run_.view.key = sampling::next_seed(random_);
-    run_.total(kernel, local::GridOrder::interleaved);
+    run_.total(kernel, local::order_of(sweeps_done_));
   }
 
   void advance(T* sums) {

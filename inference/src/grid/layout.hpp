@@ -34,13 +34,12 @@ struct GridPart {
   bool is_seam;
 };
 
-enum class GridOrder {
-  forward,
-  backward,
-  // Every other pixel of every other row first. No label is then dragged across the image, as it
-  // can be when each pixel has just seen its neighbour take it.
-  interleaved,
-};
+enum class GridOrder { forward, backward };
+
+// Sweeps take turns, so that no direction is favoured.
+[[nodiscard]] inline GridOrder order_of(std::size_t sweep) {
+  return sweep % 2 == 0 ? GridOrder::forward : GridOrder::backward;
+}
 
 struct GridLayout {
   GridLayout(const Grid& grid, std::size_t num_lanes, std::size_t threads);

@@ -121,7 +121,8 @@ bool chooses_double(const Grid& grid, const GridNeeds& needs, const ThreadPool& 
   }
   if (needs.precision != Precision::automatic) return needs.precision == Precision::float64;
   constexpr std::size_t largest_small_grid = 65'536;
-  const bool fits_float = dearest >= 1e-12 && dearest <= 1000 && std::max(weight, cost) < 1e15;
+  const bool fits_float =
+      dearest >= 1e-12 && dearest <= needs.dearest_in_float && std::max(weight, cost) < 1e15;
   return needs.needs_double || !fits_float || grid.compatibility.forbids() ||
          grid.num_pixels() * grid.num_labels() <= largest_small_grid;
 }
@@ -135,7 +136,8 @@ GridRun<T>::GridRun(const Grid& grid, const GridNeeds& needs, const ThreadPool& 
       stop_(needs.budget.stop),
       pairs_(grid) {
   const double unary_spread = load_unary(grid);
-  double spread = load_weights(grid);
+  dearest_edge_ = load_weights(grid);
+  double spread = dearest_edge_;
   if (pairs_.forbids) {
     spread = 1e4 * (1 + spread + std::min(unary_spread, 1e200));
     pairs_.message_floor = static_cast<T>(-spread);

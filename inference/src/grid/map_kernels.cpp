@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "grid/map_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "grid/neighbours-inl.hpp"
+#include "grid/messages-inl.hpp"
 #include "map/dual-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -41,10 +41,11 @@ struct GridDual : GridNeighbours<T> {
   HWY_INLINE void receive(std::size_t k, T* m) const {
     if (!this->is_ahead(k)) return this->edges(k).pass(MaxProductRing(), place(k), m);
     const T* const n = place(k);
+    this->prefetch(n, this->block.states, this->block.states * this->block.num_slots / 2);
     const auto present = this->has_edge(k);
     const std::size_t length = this->block.row_length;
     for (std::size_t at = 0; at < length; at += lanes<T>) {
-      store(hn::IfThenElseZero(present, hn::Neg(load_streaming(n + at))), m + at);
+      store(hn::IfThenElseZero(present, hn::Neg(load(n + at))), m + at);
     }
   }
 

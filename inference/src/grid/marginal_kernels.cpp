@@ -61,6 +61,7 @@ struct GridFields : GridNeighbours<T> {
     for (std::size_t k = first; k < this->block.num_slots; k += step) {
       const Vec<T> scale = hn::Mul(share, this->edge_weight(k));
       const T* const q = beliefs_of(k);
+      if (k >= 2 && this->is_ahead(k)) this->prefetch(q, labels, labels);
       for (std::size_t a = 0; a < labels; ++a) {
         put(hn::MulAdd(scale, get(q, a), k == first ? splat<T>(0) : get(mixed, a)), mixed, a);
       }
@@ -108,7 +109,11 @@ double draw(const GridView<T>& view, const GridPart& part, GridWorkspace<T>& wor
   for_each_block<N>(view, part, workspace, [&](const N& around) HWY_ATTR {
     T* const scores = own_scores(around);
     around.add_given(0, around.block.num_slots, 1, scores);
+    for (std::size_t a = 0; view.inverse_temperature != 1 && a < around.block.states; ++a) {
+      put(hn::Mul(get(scores, a), splat(view.inverse_temperature)), scores, a);
+    }
     T* const sums = view.beliefs == nullptr ? nullptr : view.beliefs + around.row();
+    if (sums != nullptr) around.prefetch(sums, around.block.states, around.block.states);
     const Vec<T> u = uniforms<T>(view.key, static_cast<std::uint32_t>(around.index * lanes<T>));
     store(draw_states(around.block, scores, sums, u), around.states());
   });

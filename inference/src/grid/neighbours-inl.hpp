@@ -21,12 +21,31 @@ class GridNeighbours {
 
   GridNeighbours(const local::GridView<T>& of_grid, const local::GridPart& own_part,
                  local::GridWorkspace<T>& room)
-      : view(of_grid), block(of_grid.layout->block), workspace(room), part(own_part) {}
+      : view(of_grid), block(of_grid.layout->block), workspace(room), part(own_part) {
+    constexpr std::size_t bytes_ahead = 2048;
+    ahead_ = 2 + static_cast<std::ptrdiff_t>(bytes_ahead / (sizeof(T) * block.row_length));
+    if (view.order == local::GridOrder::backward) ahead_ = -ahead_;
+  }
 
-  // `column` is the block's index modulo the strip.
-  HWY_INLINE void move_to(std::size_t block_index, std::size_t column) {
+  // Asks for the `count` rows that a block a little further on has in the same place, in an array
+  // with `all` rows for a block. The processor cannot foresee them, least of all going backward.
+  HWY_INLINE void prefetch(const T* rows, std::size_t count, std::size_t all) const {
+    constexpr std::size_t row_bytes = lanes<T> * sizeof(T);
+    const std::uintptr_t first =
+        reinterpret_cast<std::uintptr_t>(rows) + static_cast<std::size_t>(ahead_) * all * row_bytes;
+    for (std::uintptr_t at = first; at < first + count * row_bytes; at += 64) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array.
+      __builtin_prefetch(reinterpret_cast<const void*>(at));
+    }
+  }
+
+  HWY_INLINE void move_to(std::size_t block_index) {
     index = block_index;
     const local::GridLayout& layout = *view.layout;
+    const std::size_t column = index % layout.strip;
+    const std::size_t directions = block.num_slots / 2;
+    prefetch(view.weights + index * directions * lanes<T>, directions, directions);
+    prefetch(view.unary + row(), block.states, block.states);
     for (std::size_t k = 0; k < block.num_slots; ++k) {
       const int dx = layout.slots[k].dx;
       const int shift = column + static_cast<std::size_t>(dx) < layout.strip ? 0 : dx;
@@ -121,54 +140,9 @@ class GridNeighbours {
     std::size_t block;
     int shift;  // In lanes.
   };
+  std::ptrdiff_t ahead_;  // In blocks.
   Place places_[most_slots];
   Vec<T> weights_[most_slots];
-};
-
-// Belief propagation keeps each pixel's messages to its edges.
-template <class T>
-struct GridMessages : GridNeighbours<T> {
-  using GridNeighbours<T>::GridNeighbours;
-
-  [[nodiscard]] HWY_INLINE std::size_t message(std::size_t k) const {
-    return (this->index * this->block.num_slots + k) * message_rows() * lanes<T>;
-  }
-  // The neighbours' messages to the same edges.
-  [[nodiscard]] HWY_INLINE const T* reply(std::size_t k) const {
-    return this->view.messages + this->other_rows(k, this->block.num_slots * message_rows()) +
-           (k ^ 1U) * message_rows() * lanes<T>;
-  }
-  // A message with a row for each label, for which a binary one is written to `room`.
-  HWY_INLINE const T* as_rows(const T* n, T* room) const {
-    if (this->block.states != 2) return n;
-    odds_to_row<true>(load(n), room);
-    return room;
-  }
-
-  template <class Ring>
-  HWY_INLINE void receive(std::size_t k, T* m) const {
-    T room[2 * lanes<T>];
-    this->edges(k).pass(Ring(), as_rows(reply(k), room), m);
-  }
-
-  template <class Ring>
-  HWY_INLINE void receive_odds(T* odds) const {
-    for (std::size_t k = 0; k < this->block.num_slots; ++k, odds += lanes<T>) {
-      if (HWY_LIKELY(this->edges(k).template pass_odds<Ring>(load(reply(k)), odds))) continue;
-      T m[2 * lanes<T>];
-      receive<Ring>(k, m);
-      store(hn::Sub(get(m, 1), get(m, 0)), odds);
-    }
-  }
-
-  HWY_INLINE void receive_decided(std::size_t k, T* m) const {
-    if (!this->receive_given(k, m)) receive<MaxProductRing>(k, m);
-  }
-
- private:
-  [[nodiscard]] HWY_INLINE std::size_t message_rows() const {
-    return this->block.states == 2 ? 1 : this->block.states;
-  }
 };
 
 // Calls visit(neighbours) at each block of the part, in the view's order.
@@ -177,24 +151,11 @@ HWY_INLINE void for_each_block(const local::GridView<T>& shared, const local::Gr
                                local::GridWorkspace<T>& workspace, auto visit) {
   const local::GridView<T> view = shared;  // No store can reach a copy, so it stays in registers.
   N around(view, part, workspace);
-  const std::size_t strip = view.layout->strip;
-  const std::size_t rows = (part.end - part.begin + strip - 1) / strip;
   const bool backward = view.order == local::GridOrder::backward;
-  const bool interleaved = view.order == local::GridOrder::interleaved;
-  const std::size_t evens = (strip + 1) / 2;
-  for (std::size_t r = 0; r <= rows; ++r) {
-    // Interleaved rows go 0, 2, 1, 4, 3 and so on.
-    const std::size_t row = backward ? rows - r : interleaved && r > 0 ? ((r - 1) ^ 1U) + 1 : r;
-    for (std::size_t c = 0; c < strip; ++c) {
-      const std::size_t column = backward       ? strip - 1 - c
-                                 : !interleaved ? c
-                                 : c < evens    ? 2 * c
-                                                : 2 * (c - evens) + 1;
-      const std::size_t index = part.begin + row * strip + column;
-      if (index >= part.end) continue;
-      around.move_to(index, column);
-      visit(around);
-    }
+  for (std::size_t k = 0; k < part.end - part.begin; ++k) {
+    const std::size_t index = backward ? part.end - 1 - k : part.begin + k;
+    around.move_to(index);
+    visit(around);
   }
 }
 
@@ -214,15 +175,6 @@ HWY_INLINE double total_over(const local::GridView<T>& view, const local::GridPa
   for_each_block<N>(view, part, workspace,
                     [&](N& around) HWY_ATTR { total += lane_sum(update(around)); });
   return total;
-}
-
-template <class Ring, class T>
-double update_grid_messages(const local::GridView<T>& view, const local::GridPart& part,
-                            local::GridWorkspace<T>& workspace) {
-  return largest_over<GridMessages<T>>(
-      view, part, workspace, [](const GridMessages<T>& around) HWY_ATTR {
-        return BlockMessages<Ring, GridMessages<T>>(around).update();
-      });
 }
 
 }  // namespace sepset::HWY_NAMESPACE

@@ -1,6 +1,7 @@
 #include "grid/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace sepset::local {
@@ -69,6 +70,12 @@ double GridRun<T>::total(GridKernel<T> kernel, GridOrder order) {
 template <class T>
 double GridRun<T>::largest(GridKernel<T> kernel, GridOrder order) {
   return std::ranges::max(sweep(kernel, order));
+}
+
+template <class T>
+void GridRun<T>::cool(std::size_t left, std::size_t sweeps) {
+  const double share = left == 0 ? 0 : static_cast<double>(left) / static_cast<double>(sweeps);
+  view.inverse_temperature = static_cast<T>(std::pow(std::clamp(dearest_edge_, 1.0, 1e3), -share));
 }
 
 template <class T>

@@ -11,9 +11,10 @@ namespace sepset::local {
 struct GridNeeds {
   const Budget& budget;
   Precision precision;
-  bool needs_double;         // If the choice is automatic.
-  std::size_t rows;          // Of its own arrays, for each block.
-  std::size_t result_bytes;  // For each pixel.
+  bool needs_double;               // If the choice is automatic.
+  double dearest_in_float = 1000;  // The most that an edge may then cost.
+  std::size_t rows;                // Of its own arrays, for each block.
+  std::size_t result_bytes;        // For each pixel.
 };
 
 // Checks that the grid fits in memory, and says whether to compute in double.
@@ -38,6 +39,11 @@ class GridRun {
   // Each visits every block, and gives the sum, or the largest, of what the kernel returns.
   double total(GridKernel<T> kernel, GridOrder order = GridOrder::forward);
   double largest(GridKernel<T> kernel, GridOrder order);
+
+  // Strong edges freeze the first sweep's choices, so mean field and Gibbs bring the costs in by
+  // degrees. This sets the temperature when that many of those sweeps are left; it ends at 1.
+  void cool(std::size_t left, std::size_t sweeps);
+  [[nodiscard]] bool needs_cooling() const { return dearest_edge_ > 2; }
 
   // To and from an array of one row.
   [[nodiscard]] Assignment labels(const Buffer<T>& states) const;
@@ -66,6 +72,7 @@ class GridRun {
   [[nodiscard]] std::vector<std::size_t> key(std::string_view engine) const;
 
   std::stop_token stop_;
+  double dearest_edge_ = 0;  // The largest finite |w V|.
   PairCosts<T> pairs_;
   Buffer<T> unary_;
   Buffer<T> weights_;

@@ -7,7 +7,7 @@
 #define SEPSET_GRID_STATISTICS_INL
 #endif
 
-#include "grid/neighbours-inl.hpp"
+#include "grid/messages-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {

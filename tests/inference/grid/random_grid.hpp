@@ -50,6 +50,19 @@ struct RandomGrid {
   Grid grid;
 };
 
+inline const Budget one_thread{.threads = 1};
+
+inline GridOptions closely(Precision precision = Precision::automatic) {
+  return {.budget = one_thread,
+          .max_iterations = 500,
+          .tolerance = precision == Precision::float32 ? 1e-5 : 1e-10,
+          .precision = precision};
+}
+
+inline double lower_bound(const GridLabelling& result) {
+  return result.lower_bound.value_or(forbidden);
+}
+
 inline double distance(const PixelMarginals& ours, const Marginals& theirs) {
   return max_abs_difference(ours.probabilities, theirs.values());
 }

@@ -12,11 +12,13 @@
 #include "sepset/inference/grid_results.hpp"
 
 // The local engines on a Grid. Their updates are those that a FactorGraph gets, on a layout that
-// needs no tables and no indices. However short the time, each makes one iteration.
+// needs no tables and no indices. However short the time, each makes one iteration. If the
+// compatibility forbids pairs of labels, each throws Error unless it finds an allowed labelling.
 namespace sepset {
 
 enum class Precision {
-  // float32, unless the grid is small, an edge can cost over 1000, or the tolerance needs more.
+  // float32, unless the grid is small, the tolerance needs more, or an edge can cost over 1000
+  // (for sum-product, over 55).
   automatic,
   float32,
   float64,
@@ -76,7 +78,8 @@ struct GridMarginals {
 [[nodiscard]] GridMarginals loopy_bp(const Grid& grid, const GridOptions& options = {});
 // Max-product. TRW-S is nearly always better.
 [[nodiscard]] GridLabelling max_product_bp(const Grid& grid, const GridOptions& options = {});
-// Coordinate ascent from each pixel's own distribution. log Z is a lower bound.
+// Coordinate ascent from each pixel's own distribution; the first iterations bring strong edges in
+// by degrees. log Z is a lower bound.
 [[nodiscard]] GridMarginals mean_field(const Grid& grid, const GridOptions& options = {});
 
 struct GridGibbsOptions {
