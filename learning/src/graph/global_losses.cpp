@@ -41,8 +41,8 @@ void GlobalLosses<T>::start_chains(const Piece& piece, WarmStart& chains) const 
 }
 
 // Messages can stay at a local optimum long after a better one has appeared, and the optimiser
-// would take that for a lower loss. So they are started afresh whenever log Z has moved far, and
-// from the labels if those alone score more. The highest log Z wins.
+// would take that for a lower loss. So BP starts afresh whenever log Z has moved far, and both it
+// and mean field start from the labels if those alone score more. The highest log Z wins.
 template <class T>
 GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, GraphSolution best,
                                       std::span<const T> scores, std::span<T> out) {
@@ -60,7 +60,8 @@ GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, G
     memory.free = std::move(start);
     std::ranges::copy(other_marginals_, out.begin());
   };
-  if (memory.is_unstable || std::abs(best.log_partition - memory.checked_at) > variables / 10) {
+  const bool has_moved = std::abs(best.log_partition - memory.checked_at) > variables / 10;
+  if (piece.method == GraphMethod::bethe && (memory.is_unstable || has_moved)) {
     memory.is_unstable = false;
     try_from({});
     memory.checked_at = best.log_partition;

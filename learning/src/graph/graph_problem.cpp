@@ -60,13 +60,20 @@ void GraphProblem::select(const Piece& piece, std::span<const State> labels,
 std::vector<GraphProblem::Frequency> GraphProblem::count_frequencies(const Piece& piece) const {
   RowCounts shares(piece.wiring->num_potentials());
   std::vector<std::uint32_t> selected;
-  for (const Sample& sample : piece.samples) {
-    select(piece, examples_->labels(piece.graph, sample.labelling), selected);
-    for (const std::uint32_t potential : selected) shares.add(potential, sample.share);
+  const GraphStructure& structure = piece.wiring->structure();
+  const auto labels = [&](std::size_t k) { return examples_->labels(piece.graph, k); };
+  LabelTally tally(*examples_, piece.graph, piece.samples);
+  for (Variable v = 0; v < structure.num_variables(); ++v) {
+    for (const auto [k, share] : tally.on({&v, 1}))
+      shares.add(v * features_.stride + labels(k)[v], share);
+  }
+  for (std::size_t f = 0; f < structure.num_factors(); ++f) {
+    for (const auto [k, share] : tally.on(structure.scope(f)))
+      shares.add(piece.wiring->selected(f, labels(k)), share);
   }
   for (const Site& site : piece.sites) {
     selected.clear();
-    select_site(piece, site.variable, examples_->labels(piece.graph, site.labelling), selected);
+    select_site(piece, site.variable, labels(site.labelling), selected);
     for (const std::uint32_t potential : selected) shares.add(potential, site.share);
   }
   std::vector<Frequency> frequencies;

@@ -4,8 +4,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "features/row_counts.hpp"
-
 namespace sepset::crf {
 namespace {
 
@@ -49,34 +47,14 @@ std::vector<std::vector<Variable>> neighbourhoods(const GraphStructure& structur
 
 // A variable with few neighbours meets the same states again and again, so those are tallied.
 std::vector<Site> distinct_sites(const Piece& piece, const GraphExamples& examples) {
-  const std::size_t most_states = std::min<std::size_t>(1U << 22, 16 * piece.samples.size());
-  const GraphStructure& structure = piece.wiring->structure();
-  RowCounts shares(most_states);
-  Buffer<std::uint32_t> labelling_with(most_states);
+  const auto members = neighbourhoods(piece.wiring->structure());
+  LabelTally tally(examples, piece.graph, piece.samples);
   std::vector<Site> sites;
-  Variable v = 0;
-  for (const std::vector<Variable>& members : neighbourhoods(structure)) {
-    double joint_states = 1;
-    for (const Variable u : members) joint_states *= static_cast<double>(structure.num_states(u));
-    const bool tallies = joint_states <= static_cast<double>(most_states);
-    std::vector<std::size_t> radices;
-    for (const Variable u : members) radices.push_back(structure.num_states(u));
-    for (const auto [labelling, share] : piece.samples) {
-      if (!tallies) {
-        sites.push_back({v, static_cast<std::uint32_t>(labelling), share});
-        continue;
-      }
-      const std::span<const State> labels = examples.labels(piece.graph, labelling);
-      std::size_t code = 0;
-      for (std::size_t k = 0; k < members.size(); ++k)
-        code = code * radices[k] + labels[members[k]];
-      shares.add(code, share);
-      labelling_with[code] = static_cast<std::uint32_t>(labelling);
+  for (Variable v = 0; v < members.size(); ++v) {
+    for (const auto [labelling, share] : tally.on(members[v])) {
+      sites.push_back({v, static_cast<std::uint32_t>(labelling), share});
     }
-    shares.drain(
-        0, [&](auto code, double share) { sites.push_back({v, labelling_with[code], share}); });
     require_memory(3 * static_cast<double>(sites.size() * sizeof(Site)), "pseudo-likelihood");
-    ++v;
   }
   return sites;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "graph/label_tally.hpp"
 #include "graph/wiring.hpp"
 #include "sepset/inference/graph_solver.hpp"
 #include "sepset/learning/graph/training.hpp"
@@ -18,12 +19,6 @@ namespace sepset::crf {
 [[nodiscard]] inline bool has_hidden(std::span<const State> labels) {
   return std::ranges::find(labels, hidden_state) != labels.end();
 }
-
-// A labelling that stands for all that equal it.
-struct Sample {
-  std::size_t labelling;
-  double share;  // Of its piece's importance.
-};
 
 // A variable whose label is to be predicted from its neighbours' in a labelling, and which stands
 // for all in which they and it have the same states.
@@ -41,8 +36,8 @@ struct Piece {
   GraphLoss loss = GraphLoss::exact;
   GraphMethod method = GraphMethod::exact;
   double importance = 0;
-  bool is_partial = false;  // Then each of its samples has hidden variables.
-  std::vector<Sample> samples;
+  bool is_partial = false;      // Then each of its samples has hidden variables.
+  std::vector<Sample> samples;  // Distinct ones, whose shares sum to 1.
   std::vector<Site> sites;  // For pseudo-likelihood, unless each variable of one sample is a site.
 };
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "features/row_counts.hpp"
+#include "graph/label_tally.hpp"
 #include "graph/tables.hpp"
 
 namespace sepset::crf {
@@ -22,10 +23,10 @@ struct Sighting {
 
 // What is known of a feature's matrix, or a bias's. Counts are by importance.
 struct MatrixUse {
-  float factors = 0;
-  float count = 0;
-  float squares = 0;
+  double count = 0;
+  double squares = 0;
   float hidden_count = 0;
+  std::uint32_t factors = 0;
 };
 
 struct GroupUse {
@@ -46,9 +47,17 @@ class Census {
     }
     matrices_.assign(matrices, {});
     RowCounts cells(most_cells);
+    std::vector<Sample> samples;
     for (std::size_t graph = 0; graph < examples.num_graphs(); ++graph) {
+      samples.clear();
+      for (std::size_t k = 0; k < examples.num_labellings(graph); ++k) {
+        if (examples.importance(graph, k) > 0)
+          samples.push_back({k, examples.importance(graph, k)});
+      }
+      LabelTally tally(examples, graph, samples);
       for (std::size_t f = 0; f < examples.num_factors(graph); ++f) {
-        see_factor(graph, examples.factor(graph, f), cells);
+        const GraphExamples::Factor factor = examples.factor(graph, f);
+        see_factor(graph, factor, tally.on(factor.scope), cells);
       }
     }
   }
@@ -82,15 +91,14 @@ class Census {
   }
 
  private:
-  void see_factor(std::size_t graph, const GraphExamples::Factor& factor, RowCounts& cells) {
+  void see_factor(std::size_t graph, const GraphExamples::Factor& factor,
+                  std::span<const Sample> samples, RowCounts& cells) {
     const std::size_t columns = layout_.groups[factor.group].columns;
     GroupUse& group = groups_[factor.group];
     double total = 0;
     double hidden = 0;
     states_.resize(factor.scope.size());
-    for (std::size_t k = 0; k < examples_.num_labellings(graph); ++k) {
-      const double importance = examples_.importance(graph, k);
-      if (importance == 0) continue;
+    for (const auto [k, importance] : samples) {
       total += importance;
       const std::span<const State> labels = examples_.labels(graph, k);
       for (std::size_t i = 0; i < states_.size(); ++i) {
@@ -114,8 +122,8 @@ class Census {
     const auto use = [&](std::size_t matrix, float value) {
       MatrixUse& sums = matrices_[group.first_matrix + matrix];
       sums.factors += 1;
-      sums.count += static_cast<float>(total);
-      sums.squares += static_cast<float>(total) * value * value;
+      sums.count += total;
+      sums.squares += total * value * value;
       sums.hidden_count += static_cast<float>(hidden);
     };
     if (schema_.groups[factor.group].has_bias) use(0, 1);
@@ -162,14 +170,14 @@ class Selector {
                  std::span<const std::size_t> firsts, Buffer<float>& feature_sizes) {
     for (std::size_t m = 0, row = group.first_row; m < matrices.size(); ++m) {
       const MatrixUse& use = matrices[m];
-      const float mean_square = use.squares > 0 ? use.squares / use.count : 1;
+      const auto mean_square = static_cast<float>(use.squares > 0 ? use.squares / use.count : 1);
       const float hidden_count = use.hidden_count / static_cast<float>(group.rows * group.columns);
       const bool full = is_full(use, m == 0, group);
       for (std::size_t r = 0; r < group.rows; ++r, ++row) {
         const auto seen_columns = static_cast<float>(std::max(pattern_.starts[row], 1U));
         const float count = pattern_.hints[row] / seen_columns + hidden_count;
         pattern_.hints[row] = curvature_hint(count, count * mean_square);
-        uses_[row] = use.factors;
+        uses_[row] = static_cast<float>(use.factors);
         feature_sizes.push_back(std::sqrt(mean_square));
         full_from_.push_back(full ? static_cast<std::uint16_t>(firsts[r]) : not_full);
         if (full) pattern_.starts[row] = static_cast<std::uint32_t>(group.columns - firsts[r]);
@@ -210,7 +218,7 @@ class Selector {
     if (use.count == 0) return false;
     if (is_bias && options_.unseen_weights != UnseenWeights::none) return true;
     const bool for_all = options_.unseen_weights == UnseenWeights::all || group.has_zero_column;
-    return (for_all || use.hidden_count > 0) && use.count >= options_.min_count * (1 - 1e-6);
+    return (for_all || use.hidden_count > 0) && use.count >= options_.min_count * (1 - 1e-9);
   }
 
   const GraphTrainingOptions& options_;
@@ -225,7 +233,7 @@ double root_mean_square_length(std::span<const MatrixUse> matrices) {
   double count = 0;
   for (const MatrixUse& use : matrices) {
     squares += use.squares;
-    count = std::max<double>(count, use.count);
+    count = std::max(count, use.count);
   }
   return count > 0 ? std::sqrt(squares / count) : 0;
 }
