@@ -14,3 +14,4 @@ sepset_add_example(matching_model "2027 1 2 is YMD")
 sepset_add_example(address_parser "High.B-street" ${CMAKE_CURRENT_SOURCE_DIR}/addresses/train.txt)
 
 add_subdirectory(images)
+sepset_add_example(graph_model "is on speech")

@@ -47,6 +47,7 @@ std::string as_json(const GraphModelResult& result, const FitReport& report) {
   object.update(report.json());
   object["graphs"] = model.training.graphs;
   object["exact_graphs"] = result.exact_graphs;
+  object["unsettled_graphs"] = result.unsettled_graphs;
   object["nodes"] = model.training.nodes;
   if (result.best_iteration > 0) object["best_iteration"] = result.best_iteration;
   if (result.dev_scores) object["dev_accuracy"] = result.dev_scores->accuracy();
@@ -60,6 +61,8 @@ std::string as_text(const GraphModelResult& result, const FitReport& report) {
     text += fmt::format("{} of {} graphs were too wide to be exact, and had the Bethe loss.\n",
                         graphs - result.exact_graphs, graphs);
   }
+  if (result.unsettled_graphs > 0)
+    text += fmt::format("Inference had not converged on {} graphs.\n", result.unsettled_graphs);
   if (result.best_iteration > 0) text += fmt::format("Kept iteration {}.\n", result.best_iteration);
   if (result.dev_scores)
     text += fmt::format("Dev accuracy {:.2f}%.\n", 100 * result.dev_scores->accuracy());

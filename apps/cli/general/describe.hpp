@@ -36,8 +36,6 @@ inline void describe_selection(CLI::App& command, Learn& learn) {
   command.parse_complete_callback([&] {
     learn.tunes_neighbourhood =
         command.count("--gamma") + command.count("--penalty") + command.count("--rule") > 0;
-    if (command.count("--tolerance") > 0)
-      learn.training.rough_tolerance = learn.training.fit.tolerance;
   });
 }
 
@@ -60,9 +58,8 @@ inline void describe(CLI::App& command, Learn& learn) {
              "The optimiser (default: auto)");
   command.add_option("--l1", fit.l1, "Penalty on the sum of |w|")->capture_default_str();
   command.add_option("--l2", fit.l2, "Penalty on the sum of w^2")->capture_default_str();
-  command
-      .add_option("--tolerance", fit.tolerance, "How far above the optimum, relatively, to stop")
-      ->capture_default_str();
+  command.add_option("--tolerance", learn.training.tolerance,
+                     "How far above the optimum, relatively, to stop (default: by the samples)");
   command.add_option("--max-iterations", fit.max_iterations, "The most passes or steps")
       ->check(at_least(0));
   add_seed(command, fit.seed, "For contrastive divergence");

@@ -92,7 +92,7 @@ void run(const Learn& learn, const GraphCommon& common) {
   const double read_seconds = progress.seconds();
   if (!is_given) named.graph = learn_edges(learn, data.samples, threads, progress);
   const double structure_seconds = progress.seconds() - read_seconds;
-  GraphTrainingOptions options = learn.training;
+  FieldOptions options = learn.training;
   options.fit.threads = threads;
   options.fit.on_progress = [&](const FitProgress& state) { progress.update(state, options.fit); };
   FieldFit fit = fit_field(named.graph, data.samples, options);

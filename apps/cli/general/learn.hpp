@@ -20,7 +20,7 @@ struct Learn {
   SampleReadOptions read;
   NeighbourhoodOptions neighbourhood;
   bool tunes_neighbourhood = false;
-  GraphTrainingOptions training = field_defaults();
+  FieldOptions training;
 };
 
 void run(const Learn& learn, const GraphCommon& common);

@@ -39,19 +39,11 @@ struct Link {
 void offer_links(const Indicators& indicators, Variable joined, std::span<const Variable> outside,
                  std::span<Link> links) {
   const std::size_t width = indicators.counts(joined).size();
-  const std::size_t batch = std::max<std::size_t>(1, 16384 / (width * width));  // Bounds memory.
   std::vector<double> column_sums;
-  for (std::size_t at = 0; at < outside.size(); at += batch) {
-    const auto others = outside.subspan(at, std::min(batch, outside.size() - at));
-    const std::vector<double> tables = indicators.pair_counts(joined, others);
-    std::span<const double> rest = tables;
-    for (const Variable v : others) {
-      const std::size_t size = width * indicators.counts(v).size();
-      const double information = mutual_information(rest.first(size), width, column_sums);
-      if (information > links[v].information) links[v] = {information, joined};
-      rest = rest.subspan(size);
-    }
-  }
+  indicators.for_each_pair(joined, outside, [&](Variable v, std::span<const double> table) {
+    const double information = mutual_information(table, width, column_sums);
+    if (information > links[v].information) links[v] = {information, joined};
+  });
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ FactorGraph pairwise_graph(const Samples& samples, const Topology& topology) {
   return graph;
 }
 
-FieldFit fit_field(const FactorGraph& shape, const Samples& samples, GraphTrainingOptions options) {
+FieldFit fit_field(const FactorGraph& shape, const Samples& samples, const FieldOptions& options) {
   samples.check(shape);
   const FactorGraph graph = without_constants(shape);
   GraphSchema schema;
@@ -97,10 +97,15 @@ FieldFit fit_field(const FactorGraph& shape, const Samples& samples, GraphTraini
   }
   add_labels(samples, examples);
 
-  if (options.loss == GraphLoss::automatic) options.loss = choose_loss(graph, examples);
-  const GraphTrainingResult result = train_graph_crf(schema, examples, options);
+  GraphTrainingOptions training{options.loss, options.fit};
+  if (options.loss == GraphLoss::automatic) training.loss = choose_loss(graph, examples);
+  training.fit.tolerance =
+      options.tolerance.value_or(std::clamp(0.05 / samples.total_weight(), 1e-9, 1e-6));
+  training.rough_tolerance = options.tolerance.value_or(training.rough_tolerance);
+  const GraphTrainingResult result = train_graph_crf(schema, examples, training);
   FactorGraph fitted = GraphPredictor(result.weights).factor_graph(examples, 0);
-  return {result, std::move(fitted), options.loss, result.num_weights, result.weights.num_active()};
+  return {result, std::move(fitted), training.loss, result.num_weights,
+          result.weights.num_active()};
 }
 
 }  // namespace sepset

@@ -155,4 +155,19 @@ std::vector<double> Indicators::pair_counts(Variable v, std::span<const Variable
   return tables;
 }
 
+void Indicators::for_each_pair(
+    Variable v, std::span<const Variable> others,
+    const std::function<void(Variable, std::span<const double>)>& visit) const {
+  const std::size_t width = counts(v).size();
+  const std::size_t batch = std::max<std::size_t>(1, 16384 / (width * width));  // Bounds memory.
+  for (std::size_t first = 0; first < others.size(); first += batch) {
+    const auto some = others.subspan(first, std::min(batch, others.size() - first));
+    const std::vector<double> tables = pair_counts(v, some);
+    for (std::size_t at = 0; const Variable other : some) {
+      visit(other, {&tables[at], width * counts(other).size()});
+      at += width * counts(other).size();
+    }
+  }
+}
+
 }  // namespace sepset

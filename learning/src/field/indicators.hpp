@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -20,14 +22,19 @@ class Indicators {
   [[nodiscard]] std::size_t length() const { return length_; }
   // The weight of each state.
   [[nodiscard]] std::span<const double> counts(Variable v) const { return columns_[v].counts; }
+  [[nodiscard]] double known_weight(Variable v) const {
+    return std::reduce(counts(v).begin(), counts(v).end());
+  }
 
   // For each of the variables and each of its states, the sum of the values of the rows in which
   // it has that state.
   [[nodiscard]] std::vector<double> sums(std::span<const Variable> variables,
                                          std::span<const float> values) const;
 
-  // For each of the others, the weights of its states jointly with those of v, which run fastest.
-  [[nodiscard]] std::vector<double> pair_counts(Variable v, std::span<const Variable> others) const;
+  // Calls visit(other, table) with the weights of its states jointly with those of v, which run
+  // fastest.
+  void for_each_pair(Variable v, std::span<const Variable> others,
+                     const std::function<void(Variable, std::span<const double>)>& visit) const;
 
  private:
   struct Column {
@@ -39,6 +46,7 @@ class Indicators {
 
   [[nodiscard]] Column pack(const Samples::Column& source) const;
   [[nodiscard]] const std::uint32_t* bits(Variable v, std::size_t state) const;
+  [[nodiscard]] std::vector<double> pair_counts(Variable v, std::span<const Variable> others) const;
   void count_bits(Variable v, Variable other, std::span<double> table) const;
   void count_cells(Variable v, Variable other, std::span<double> table) const;
   void count_by_sums(Variable v, std::span<const Variable> others, std::span<double> tables) const;

@@ -5,36 +5,27 @@
 #include <mutex>
 #include <numeric>
 
-#include "field/indicators.hpp"
-#include "field/regression.hpp"
+#include "field/pulls.hpp"
 #include "sepset/graph/support/error.hpp"
 #include "sepset/learning/field/structure.hpp"
 
 namespace sepset {
 namespace {
 
-// What the searches share.
-struct Coding {
-  Indicators indicators;
-  std::vector<Contrasts> contrasts;
-};
-
 // Finds the neighbours of one variable. The lasso is solved on a small working set, whose distinct
 // rows are far fewer than the samples. Only the check that nothing outside the set should join it
 // reads them all.
 class NeighbourSearch {
  public:
-  NeighbourSearch(const Coding& coding, Variable target, const NeighbourhoodOptions& options,
+  NeighbourSearch(const CodedSamples& coded, Variable target, const NeighbourhoodOptions& options,
                   const std::stop_token& stop)
-      : coding_(coding),
-        samples_(coding.indicators.samples()),
+      : coded_(coded),
+        samples_(coded.indicators.samples()),
         options_(options),
         stop_(stop),
-        target_(coding.contrasts[target]),
-        effects_({{.variable = target, .coefficients = std::vector<double>(target_.size())}}) {
-    const std::span<const double> counts = coding.indicators.counts(target);
-    weight_ = std::reduce(counts.begin(), counts.end());
-  }
+        target_(coded.contrasts[target]),
+        effects_({{.variable = target, .coefficients = std::vector<double>(target_.size())}}),
+        weight_(coded.indicators.known_weight(target)) {}
 
   std::vector<Variable> run() {
     if (target_.size() == 0) return {};
@@ -59,7 +50,7 @@ class NeighbourSearch {
   }
 
   [[nodiscard]] std::size_t parameters(Variable v) const {
-    return coding_.contrasts[v].size() * target_.size();
+    return coded_.contrasts[v].size() * target_.size();
   }
 
   // In deviance, under the extended BIC.
@@ -75,14 +66,13 @@ class NeighbourSearch {
     return std::sqrt(noise_variance_ * price(v) / (3 * weight_));
   }
 
-  // Fits the working set, drops what is 0, and leaves the weighted residual of every sample.
-  void refit() {
+  // Fits the working set, and drops what is 0.
+  void refit(Pulls& pulls) {
     for (Effect& effect : std::span(effects_).subspan(1)) effect.penalty = penalty(effect.variable);
     Regression regression(tally(samples_, variables(), &row_of_), target_, effects_);
     regression.solve(effects_, stop_);
     slack_ = 2 * regression.tolerance();
-    residuals_.clear();
-    for (std::size_t j = 0; j < target_.size(); ++j) residuals_.push_back(regression.residuals(j));
+    pulls.follow(regression, row_of_);
     std::erase_if(effects_, [](const Effect& effect) {
       return effect.contrasts != nullptr &&
              std::ranges::all_of(effect.coefficients, [](double x) { return x == 0; });
@@ -93,40 +83,24 @@ class NeighbourSearch {
     noise_variance_ = std::min(noise_variance_, regression.variance_left() + spent / weight_);
   }
 
-  // The length of the mean loss's gradient in each variable's coefficients.
-  std::vector<double> pulls(std::span<const Variable> candidates) {
-    std::vector<double> squares(candidates.size());
-    values_.resize(coding_.indicators.length(), 0);
-    for (const std::vector<float>& residuals : residuals_) {
-      throw_if_cancelled(stop_);
-      for (std::size_t row = 0; row < row_of_.size(); ++row)
-        values_[row] = static_cast<float>(samples_.weights[row]) * residuals[row_of_[row]];
-      const std::vector<double> sums = coding_.indicators.sums(candidates, values_);
-      for (std::size_t k = 0, at = 0; k < candidates.size(); ++k) {
-        const std::size_t states = samples_.columns[candidates[k]].num_states;
-        squares[k] += coding_.contrasts[candidates[k]].squared_length({&sums[at], states});
-        at += states;
-      }
-    }
-    for (double& square : squares) square = std::sqrt(square) / weight_;
-    return squares;
-  }
-
   // Admits the candidates that pull hardest against their penalties, and keeps the next hardest as
   // the list. Returns whether any was admitted.
-  bool admit(std::vector<Variable>& candidates) {
+  bool admit(Pulls& pulls, std::vector<Variable>& candidates) {
     constexpr std::size_t shortlist = 32;
-    const std::vector<double> lengths = pulls(candidates);
-    std::vector<std::pair<double, Variable>> ranked;
-    for (std::size_t k = 0; k < candidates.size(); ++k)
-      ranked.emplace_back(lengths[k] / (penalty(candidates[k]) + slack_), candidates[k]);
+    const auto ratio_of = [&](Variable v) { return pulls.bound(v) / (penalty(v) + slack_); };
+    std::vector<Variable> unsure = candidates;
+    std::erase_if(unsure, [&](Variable v) { return ratio_of(v) <= 1; });
+    pulls.measure(unsure, stop_);
+    std::vector<std::pair<double, Variable>> ranked(candidates.size());
+    std::ranges::transform(candidates, ranked.begin(),
+                           [&](Variable v) { return std::pair(ratio_of(v), v); });
     std::ranges::sort(ranked, std::greater());
     const std::size_t before = effects_.size();
     const std::size_t most = std::max<std::size_t>(before, 6);
     candidates.clear();
     for (const auto& [ratio, v] : ranked) {
       if (ratio > 1 && effects_.size() < before + most) {
-        effects_.push_back({v, &coding_.contrasts[v], std::vector<double>(parameters(v))});
+        effects_.push_back({v, &coded_.contrasts[v], std::vector<double>(parameters(v))});
       } else if (candidates.size() < shortlist + most) {
         candidates.push_back(v);
       }
@@ -150,14 +124,14 @@ class NeighbourSearch {
 
   void solve_lasso() {
     constexpr std::size_t max_rounds = 100;  // Rounding could otherwise let a tie go in and out.
-    refit();
-    std::vector<Variable> candidates;
+    std::vector<Variable> candidates = outsiders();
+    Pulls pulls(coded_, effects_[0].variable, candidates);
     for (std::size_t round = 0; round < max_rounds; ++round) {
-      if (candidates.empty() || !admit(candidates)) {
+      if (!admit(pulls, candidates)) {
         candidates = outsiders();
-        if (!admit(candidates)) return;
+        if (!admit(pulls, candidates)) return;
       }
-      refit();
+      refit(pulls);
     }
   }
 
@@ -202,7 +176,7 @@ class NeighbourSearch {
     return list;
   }
 
-  const Coding& coding_;
+  const CodedSamples& coded_;
   const Samples& samples_;
   const NeighbourhoodOptions& options_;
   const std::stop_token& stop_;
@@ -211,12 +185,10 @@ class NeighbourSearch {
   double price_of_choice_ =
       2 * options_.gamma *
       std::log(std::max(static_cast<double>(samples_.num_variables()) - 1, 1.0));
-  double weight_ = 0;  // Of the samples that have the target.
+  double weight_;  // Of the samples that have the target.
   double noise_variance_ = 1;
   double slack_ = 0;
-  std::vector<std::uint32_t> row_of_;          // [sample]
-  std::vector<std::vector<float>> residuals_;  // [contrast][distinct row]
-  Buffer<float> values_;
+  std::vector<std::uint32_t> row_of_;
 };
 
 void check(const NeighbourhoodOptions& options) {
@@ -234,15 +206,15 @@ Topology select_neighbourhoods(const Samples& samples, const NeighbourhoodOption
   samples.check();
   const ThreadPool pool(run.threads);
   const std::size_t count = samples.num_variables();
-  Coding coding{Indicators(samples, pool)};
-  for (Variable v = 0; v < count; ++v) coding.contrasts.emplace_back(coding.indicators.counts(v));
+  CodedSamples coded{Indicators(samples, pool)};
+  for (Variable v = 0; v < count; ++v) coded.contrasts.emplace_back(coded.indicators.counts(v));
 
   std::vector<Edge> votes;
   std::mutex mutex;
   std::size_t done = 0;
   pool.for_each(count, [&](std::size_t index) {
     const auto v = static_cast<Variable>(index);
-    const std::vector<Variable> neighbours = NeighbourSearch(coding, v, options, run.stop).run();
+    const std::vector<Variable> neighbours = NeighbourSearch(coded, v, options, run.stop).run();
     const std::scoped_lock lock(mutex);
     for (const Variable u : neighbours) votes.push_back({std::min(u, v), std::max(u, v)});
     if (run.on_progress) run.on_progress(static_cast<double>(++done) / static_cast<double>(count));

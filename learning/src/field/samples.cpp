@@ -28,11 +28,10 @@ class RowKeys {
     for (unsigned shift = 0; (top >> shift) > 0; shift += 4) {
       const std::uint32_t radix = std::min(16, (top >> shift) + 1);
       if (range_ * radix > widest_) renumber();
-      const Samples::Cell* const cells = column.cells.data();
-      for (std::size_t row = 0; row < keys_.size(); ++row) {
-        const Samples::Cell cell = cells[row];
-        keys_[row] = keys_[row] * radix + (((cell < top ? cell : top) >> shift) & 15U);
-      }
+      const auto extend = [=](std::uint32_t key, Samples::Cell cell) {
+        return key * radix + (((cell < top ? cell : top) >> shift) & 15U);
+      };
+      std::ranges::transform(keys_, column.cells, keys_.begin(), extend);
       range_ *= radix;
     }
   }

@@ -54,6 +54,7 @@ GraphModelResult train_graph_model(const GraphCorpus& corpus, const GraphModelOp
   GraphTrainingResult trained = learner.train(fit);
   result.summary = static_cast<const FitSummary&>(trained);
   result.exact_graphs = trained.exact_graphs + (corpus.size() - data.examples.num_graphs());
+  result.unsettled_graphs = trained.unsettled_graphs;
   model.weights = std::move(result.best_iteration > 0 ? best.weights : trained.weights);
   if (result.best_iteration > 0) {
     result.summary.objective = best.objective;

@@ -13,8 +13,15 @@ namespace sepset {
 // A table of zeros on each variable, and then one on each edge.
 [[nodiscard]] FactorGraph pairwise_graph(const Samples& samples, const Topology& topology);
 
-// The loss sums over all samples and variables, so a small share of it is already a large error.
-[[nodiscard]] inline GraphTrainingOptions field_defaults() { return {.fit = {.tolerance = 1e-8}}; }
+struct FieldOptions {
+  // `automatic` is exact if that is cheap, and otherwise pseudo-likelihood, which unlike the Bethe
+  // surrogate tends to the truth.
+  GraphLoss loss = GraphLoss::automatic;
+  FitOptions fit;
+  // Takes the place of fit.tolerance. By default it falls as the samples grow, so that the error of
+  // stopping stays far below that of sampling.
+  std::optional<double> tolerance;
+};
 
 struct FieldFit : FitSummary {
   FactorGraph graph;
@@ -24,10 +31,9 @@ struct FieldFit : FitSummary {
 };
 
 // Gives each factor of `shape` a table of its own, and fits them as a CRF without features. Of the
-// old tables only the forbidden entries stay. GraphLoss::automatic is exact if that is cheap, and
-// otherwise pseudo-likelihood, which unlike the Bethe surrogate tends to the truth.
+// old tables only the forbidden entries stay.
 [[nodiscard]] FieldFit fit_field(const FactorGraph& shape, const Samples& samples,
-                                 GraphTrainingOptions options = field_defaults());
+                                 const FieldOptions& options = {});
 
 // Both are means over the samples, in nats.
 

@@ -55,7 +55,8 @@ struct GraphModelOptions : GraphTrainingOptions {
 struct GraphModelResult {
   GraphModel model;
   FitSummary summary;
-  std::size_t exact_graphs = 0;  // On how many inference was exact.
+  std::size_t exact_graphs = 0;      // On how many inference was exact.
+  std::size_t unsettled_graphs = 0;  // On how many its messages had not converged in the end.
   std::optional<Evaluation> dev_scores;
   std::size_t best_iteration = 0;  // With patience.
 };
