@@ -57,9 +57,9 @@ std::string as_json(const GraphModelResult& result, const FitReport& report) {
 std::string as_text(const GraphModelResult& result, const FitReport& report) {
   std::string text = report.text();
   const std::size_t graphs = result.model.training.graphs;
-  if (result.model.loss == GraphLoss::automatic && result.exact_graphs < graphs) {
-    text += fmt::format("{} of {} graphs were too wide to be exact, and had the Bethe loss.\n",
-                        graphs - result.exact_graphs, graphs);
+  if (result.exact_graphs < graphs) {
+    text += fmt::format("Inference was exact on {} of {} graphs; the loss is {}.\n",
+                        result.exact_graphs, graphs, name_of(result.model.loss));
   }
   if (result.unsettled_graphs > 0)
     text += fmt::format("Inference had not converged on {} graphs.\n", result.unsettled_graphs);

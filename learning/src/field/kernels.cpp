@@ -12,13 +12,45 @@
 HWY_BEFORE_NAMESPACE();
 namespace sepset::HWY_NAMESPACE {
 
+HWY_INLINE Vec<std::uint32_t> count_in_bytes(Vec<std::uint32_t> words) {
+#if HWY_TARGET == HWY_SCALAR  // Its one lane cannot be cut into bytes.
+  const auto pairs = hn::Sub(words, hn::And(hn::ShiftRight<1>(words), splat(0x55555555U)));
+  const auto fours = hn::Add(hn::And(pairs, splat(0x33333333U)),
+                             hn::And(hn::ShiftRight<2>(pairs), splat(0x33333333U)));
+  return hn::And(hn::Add(fours, hn::ShiftRight<4>(fours)), splat(0x0F0F0F0FU));
+#else
+  return hn::BitCast(Tag<std::uint32_t>(),
+                     hn::PopulationCount(hn::BitCast(Tag<std::uint8_t>(), words)));
+#endif
+}
+
 std::uint64_t count_common(const std::uint32_t* a, const std::uint32_t* b, std::size_t bits) {
-  auto total = splat<std::uint64_t>(0);
-  for (std::size_t word = 0; word < bits / 32; word += lanes<std::uint32_t>) {
-    const auto both = hn::BitCast(Tag<std::uint8_t>(), hn::And(load(a + word), load(b + word)));
-    total = hn::Add(total, hn::SumsOf8(hn::PopulationCount(both)));
+  auto total = splat<std::uint32_t>(0);
+  // Bytes count the bits of up to 31 vectors before they are widened.
+  for (std::size_t word = 0; word < bits / 32;) {
+    const std::size_t end = std::min(word + 31 * lanes<std::uint32_t>, bits / 32);
+    auto bytes = splat<std::uint32_t>(0);
+    for (; word < end; word += lanes<std::uint32_t>)
+      bytes = hn::Add(bytes, count_in_bytes(hn::And(load(a + word), load(b + word))));
+    for (int shift = 0; shift < 32; shift += 8)
+      total = hn::Add(total, hn::And(hn::ShiftRightSame(bytes, shift), splat(255U)));
   }
   return lane_sum(total);
+}
+
+void append_digits(std::span<const std::uint16_t> cells, Digit digit, std::uint32_t* keys) {
+  const auto step = [=](auto tag, std::size_t row) HWY_ATTR {
+    const hn::Rebind<std::uint16_t, decltype(tag)> narrow;
+    const auto cell =
+        hn::Min(hn::PromoteTo(tag, hn::LoadU(narrow, &cells[row])), hn::Set(tag, digit.top));
+    const auto value = hn::And(hn::ShiftRightSame(cell, digit.shift), hn::Set(tag, 15));
+    const auto before = hn::Mul(hn::LoadU(tag, keys + row), hn::Set(tag, digit.radix));
+    hn::StoreU(hn::Add(before, value), tag, keys + row);
+  };
+  std::size_t row = 0;
+  for (; row + lanes<std::uint32_t> <= cells.size(); row += lanes<std::uint32_t>)
+    step(Tag<std::uint32_t>(), row);
+  for (; row < cells.size(); ++row) step(hn::CappedTag<std::uint32_t, 1>(), row);
 }
 
 // The sum over one tile, in steps of four words.
@@ -117,6 +149,11 @@ namespace sepset {
 std::uint64_t count_common(const std::uint32_t* a, const std::uint32_t* b, std::size_t bits) {
   static const auto kernel = SEPSET_DISPATCH(count_common);
   return kernel(a, b, bits);
+}
+
+void append_digits(std::span<const std::uint16_t> cells, Digit digit, std::uint32_t* keys) {
+  static const auto kernel = SEPSET_DISPATCH(append_digits);
+  kernel(cells, digit, keys);
 }
 
 void sum_selected(std::span<const std::uint32_t* const> rows, std::span<const float> values,

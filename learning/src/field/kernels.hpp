@@ -13,6 +13,14 @@ inline constexpr std::size_t bit_block = 512;
 [[nodiscard]] std::uint64_t count_common(const std::uint32_t* a, const std::uint32_t* b,
                                          std::size_t bits);
 
+// key = key * radix + four bits of min(cell, top), from `shift` up
+struct Digit {
+  std::uint32_t radix;
+  std::uint32_t top;
+  int shift;
+};
+void append_digits(std::span<const std::uint16_t> cells, Digit digit, std::uint32_t* keys);
+
 // sums[r] = the sum of the values whose bit is set in rows[r]
 void sum_selected(std::span<const std::uint32_t* const> rows, std::span<const float> values,
                   double* sums);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "field/kernels.hpp"
 #include "sepset/graph/support/error.hpp"
 
 namespace sepset {
@@ -25,13 +26,10 @@ class RowKeys {
     for (const Samples::Cell cell : column.cells) largest = std::max(largest, cell);
     const auto top = static_cast<Samples::Cell>(std::min<std::size_t>(largest, column.num_states));
     // Four bits at a time, so that many states cannot blow the range up.
-    for (unsigned shift = 0; (top >> shift) > 0; shift += 4) {
+    for (int shift = 0; (top >> shift) > 0; shift += 4) {
       const std::uint32_t radix = std::min(16, (top >> shift) + 1);
       if (range_ * radix > widest_) renumber();
-      const auto extend = [=](std::uint32_t key, Samples::Cell cell) {
-        return key * radix + (((cell < top ? cell : top) >> shift) & 15U);
-      };
-      std::ranges::transform(keys_, column.cells, keys_.begin(), extend);
+      append_digits(column.cells, {radix, top, shift}, keys_.data());
       range_ *= radix;
     }
   }

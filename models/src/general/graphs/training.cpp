@@ -52,6 +52,7 @@ GraphModelResult train_graph_model(const GraphCorpus& corpus, const GraphModelOp
   }
 
   GraphTrainingResult trained = learner.train(fit);
+  model.loss = trained.loss;
   result.summary = static_cast<const FitSummary&>(trained);
   result.exact_graphs = trained.exact_graphs + (corpus.size() - data.examples.num_graphs());
   result.unsettled_graphs = trained.unsettled_graphs;
