@@ -112,6 +112,11 @@ def test_n_is_missing_in_dna_but_not_in_a_protein(sepset):
         ("fit - -o m.json --states 2", "a\nb\na\n", "every line has one word"),
         ("score levels.json", "sequence,x\na,1\na,2\nTotal,3\n", "looks like a total"),
         ("fit - -o m.json --states 2 --format csv", "x,y\n1,\n2,\n", "2 of 2 has no values"),
+        (
+            "fit - -o m.json --states 2 --format csv",
+            "time,x\n" + "".join(f"{t},{t % 3}\n" for t in range(20)),
+            'column "time" rises in every row',
+        ),
         ("fit - -o m.json --states 2", "", "no observations"),
         ("fit - -o m.json --states 99999999", "a b\n", "from 1 to 10000 states"),
         ("fit - -o m.json --states 2 --tolerance -1", "a b\n", "not -1"),
@@ -134,6 +139,14 @@ def test_bad_data_is_explained(sepset, command, text, message):
 def test_a_bad_model_is_explained(sepset, change, message):
     Path("m.json").write_text(json.dumps(LEVELS | change))
     assert message in sepset.error("hmm sample m.json")
+
+
+def test_names_stay_text_in_a_spreadsheet(sepset):
+    model = {"states": ["=A1"], "start": [1], "transitions": [[1]]}
+    Path("m.json").write_text(json.dumps(model | {"symbols": ["@x"], "probabilities": [[1]]}))
+    sepset("hmm sample m.json --length 2 --with-states -o drawn.csv")
+    assert "'@x" in Path("drawn.csv").read_text()
+    assert "'=A1" in sepset("hmm decode m.json drawn.csv --state-column state")
 
 
 @pytest.mark.usefixtures("corpora")

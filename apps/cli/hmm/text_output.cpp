@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "sepset/graph/support/csv.hpp"
+
 namespace sepset::cli {
 
 void TextOutput::flush() {
@@ -16,11 +18,7 @@ void TextOutput::commit() {
 }
 
 std::string TextOutput::quoted(const std::string& name) const {
-  if (is_json_) return nlohmann::json(name).dump();
-  if (name.find_first_of(",;|\"\n\r\t ") == std::string::npos) return name;
-  std::string field = "\"";
-  for (const char c : name) field.append(c == '"' ? 2 : 1, c);
-  return field + '"';
+  return is_json_ ? nlohmann::json(name).dump() : csv_cell(name);
 }
 
 std::vector<std::string> TextOutput::quoted(std::span<const std::string> names) const {

@@ -44,6 +44,8 @@ class CsvReader {
       add_row();
     }
     end_sequences();
+    if (options_.columns.empty() && model_.columns.empty() && columns_.size() > 1)
+      refuse_counters();
   }
 
  private:
@@ -64,7 +66,10 @@ class CsvReader {
     return options_.decimal_comma ? ';' : ',';
   }
 
-  void split() { fields_ = splitter_.split(file_.lines()); }
+  void split() {
+    fields_ = splitter_.split(file_.lines());
+    std::ranges::transform(fields_, fields_.begin(), without_formula_guard);
+  }
 
   [[nodiscard]] std::optional<double> number_in(std::string_view field) const {
     if (!options_.decimal_comma) return parse_real(trim(field));
@@ -104,8 +109,9 @@ class CsvReader {
     if (named(name) != no_column) return named(name);
     const long long number = parse_integer(name).value_or(-1);
     if (number >= 0 && static_cast<std::size_t>(number) < width_) return number;
-    throw file_.error(fmt::format("there is no column {} in the first row, {}.", in_quotes(name),
-                                  in_quotes(file_.line())));
+    throw file_.error(fmt::format(
+        "there is no column {} in the first row, {}. Remove any title above the header.",
+        in_quotes(name), in_quotes(file_.line())));
   }
 
   void choose_columns() {
@@ -174,7 +180,7 @@ class CsvReader {
       throw file_.error(fmt::format(
           "{} in column {} is not a finite number. Choose the columns with --columns; a missing "
           "value is empty or NA, 1,5 needs --decimal-comma, and symbols --emissions categorical.",
-          in_quotes(field), header_.empty() ? std::to_string(c) : in_quotes(header_[c])));
+          in_quotes(field), name_of(c)));
     }
     data_.values.push_back(number.value_or(std::nan("")));
   }
@@ -194,6 +200,29 @@ class CsvReader {
     regroup(data_.symbols, sequence_of_, data_.starts);
     regroup(data_.values, sequence_of_, data_.starts);
     regroup(data_.known_states, sequence_of_, data_.starts);
+  }
+
+  // A time or a row number, taken for an observation, would decide the states by itself.
+  void refuse_counters() const {
+    constexpr std::size_t beyond_chance = 12;
+    const std::size_t width = columns_.size();
+    for (std::size_t k = 0; k < width; ++k) {
+      std::size_t steps = 0;
+      bool rises = true;
+      for (std::size_t s = 0; rises && s + 1 < data_.starts.size(); ++s) {
+        for (std::size_t t = data_.starts[s] + 1; rises && t < data_.starts[s + 1]; ++t, ++steps)
+          rises = data_.values[t * width + k] > data_.values[(t - 1) * width + k];
+      }
+      if (!rises || steps < beyond_chance) continue;
+      throw file_.error_at(first_line_,
+                           fmt::format("column {} rises in every row, like a time or an index. "
+                                       "Choose the columns with --columns.",
+                                       name_of(columns_[k])));
+    }
+  }
+
+  [[nodiscard]] std::string name_of(std::size_t c) const {
+    return header_.empty() ? std::to_string(c) : in_quotes(header_[c]);
   }
 
   ObservationFile& file_;
