@@ -11,7 +11,9 @@ HEIGHT, WIDTH = 48, 64
 ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
 TRUTH = (np.hypot(ROWS - 20, COLUMNS - 26) < 12).astype(np.uint8)
 RANDOM = np.random.default_rng(0)
-COLOURS = np.array([[40, 120, 200], [220, 90, 30]])[TRUTH] + RANDOM.integers(0, 12, (*TRUTH.shape, 3))
+COLOURS = np.array([[40, 120, 200], [220, 90, 30]])[TRUTH] + RANDOM.integers(
+    0, 12, (*TRUTH.shape, 3)
+)
 PHOTO = COLOURS.astype(np.uint8)
 LOGITS = np.stack([np.zeros(TRUTH.shape), 2.0 * TRUTH - 1 + RANDOM.normal(0, 1, TRUTH.shape)])
 PROBABILITIES = np.exp(LOGITS) / np.exp(LOGITS).sum(axis=0)
@@ -28,7 +30,13 @@ def _inputs(sepset):
 
 
 @pytest.mark.parametrize(
-    "source", ["--box 10,4,42,36", "--unary p.npy", "--unary p.npy --crf grid", "--box 10,4,42,36 --crf dense"]
+    "source",
+    [
+        "--box 10,4,42,36",
+        "--unary p.npy",
+        "--unary p.npy --crf grid",
+        "--box 10,4,42,36 --crf dense",
+    ],
 )
 def test_writes_labels_overlay_and_marginals(sepset, source):
     report = sepset.json(f"segment photo.png -o out.png {source} --overlay o.png --marginals m.npy")
@@ -63,10 +71,14 @@ def test_scores_as_people_save_them(sepset, scores, options):
     assert np.array_equal(read(), TRUTH)
 
 
-@pytest.mark.parametrize(("mode", "name"), [("L", "a.jpg"), ("CMYK", "a.jpg"), ("RGBA", "a.png"), ("P", "a.png")])
+@pytest.mark.parametrize(
+    ("mode", "name"), [("L", "a.jpg"), ("CMYK", "a.jpg"), ("RGBA", "a.png"), ("P", "a.png")]
+)
 def test_photographs_as_people_save_them(sepset, mode, name):
     photo = PHOTO[..., 0] if mode == "L" else PHOTO
-    Image.fromarray(photo).convert(mode, dither=Image.Dither.NONE).save(name, quality=98, progressive=True)
+    Image.fromarray(photo).convert(mode, dither=Image.Dither.NONE).save(
+        name, quality=98, progressive=True
+    )
     sepset(f"segment {name} -o out.png --unary p.npy --overlay o.png")
     assert np.array_equal(read(), TRUTH)
     dimmed = np.asarray(Image.open(name).convert("RGB"))[-1] / 2
@@ -116,7 +128,9 @@ def test_one_bad_file_does_not_lose_the_folder(sepset):
     Path("images").mkdir()
     Path("scores").mkdir()
     for name in ("a.png", "b.PNG", "cut.png", "lonely.png", "z.1.png"):
-        Path("images", name).write_bytes(Path("photo.png").read_bytes()[: 200 if name == "cut.png" else None])
+        Path("images", name).write_bytes(
+            Path("photo.png").read_bytes()[: 200 if name == "cut.png" else None]
+        )
     for stem in ("a", "b", "cut", "z.1"):
         np.save(f"scores/{stem}.npy", PROBABILITIES)
     Path("images/notes.txt").write_text("not an image")
@@ -147,6 +161,7 @@ def test_one_bad_file_does_not_lose_the_folder(sepset):
         ("--unary turned.npy", 1, "needs (labels, 48, 64) or (48, 64, labels)"),
         ("--unary raw.npy", 1, "--unary-kind"),
         ("--unary nan.npy", 1, "nan.npy: pixel (x=5, y=0) has NaN"),
+        ("--unary soft.png", 1, "looks like a soft mask"),
         ("--scribbles blank.png", 1, "blank.png: this marks no label"),
     ],
 )
@@ -154,6 +169,7 @@ def test_bad_input_is_named_and_leaves_no_output(sepset, arguments, status, mess
     np.save("turned.npy", PROBABILITIES.transpose(0, 2, 1))
     np.save("raw.npy", LOGITS)
     np.save("nan.npy", np.where((ROWS == 0) & (COLUMNS == 5), np.nan, PROBABILITIES))
+    Image.fromarray((255 * PROBABILITIES[1]).astype(np.uint8)).save("soft.png")
     Image.new("L", (WIDTH, HEIGHT)).save("blank.png")
     assert message in sepset.error(f"segment photo.png -o out.png {arguments}", status=status)
     assert not Path("out.png").exists()

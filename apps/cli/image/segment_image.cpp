@@ -13,6 +13,8 @@
 namespace sepset::cli {
 namespace {
 
+constexpr std::size_t most_grey_labels = 48;
+
 struct Outcome {
   Refinement refinement;      // Its labels count from 0, without gaps.
   std::vector<State> labels;  // What each of those stands for.
@@ -125,8 +127,14 @@ class Job {
 
   [[nodiscard]] Outcome from_rough_labels() const {
     LabelMap rough = read_aligned(files_.unary, read_label_map);
-    if (const auto unknown =
-            segment_.unknown ? segment_.unknown : usual_unknown(labels_in(rough))) {
+    const std::vector<State> used = labels_in(rough);
+    if (rough.palette.empty() && used.size() > most_grey_labels) {
+      throw InputError(files_.unary, 0,
+                       fmt::format("with {} levels of grey, this looks like a soft mask. Save "
+                                   "probabilities as .npy, or labels as a palette PNG.",
+                                   used.size()));
+    }
+    if (const auto unknown = segment_.unknown ? segment_.unknown : usual_unknown(used)) {
       std::ranges::replace(rough.labels, *unknown, unmarked);
     }
     Outcome outcome{.labels = close_gaps(rough, files_.unary)};
