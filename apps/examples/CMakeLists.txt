@@ -10,6 +10,7 @@ endfunction()
 # (e^2 + 1) / (e + 1)^2
 sepset_add_example(factor_graph "0.606776 by belief propagation, 0.606776")
 sepset_add_example(feature_functions "dice: FFFLLLL")
+sepset_add_example(graph_crf "games: go go chess chess")
 sepset_add_example(matching_model "2027 1 2 is YMD")
 sepset_add_example(address_parser "High.B-street" ${CMAKE_CURRENT_SOURCE_DIR}/addresses/train.txt)
 

@@ -42,10 +42,10 @@ void GlobalLosses<T>::start_chains(const Piece& piece, WarmStart& chains) const 
 
 // Messages can stay at a local optimum long after a better one has appeared, and the optimiser
 // would take that for a lower loss. So BP starts afresh whenever log Z has moved far, and both it
-// and mean field start from the labels if those alone score more. The highest log Z wins.
+// and mean field start from a sample's labels if those alone score more. The highest log Z wins.
 template <class T>
 GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, GraphSolution best,
-                                      std::span<const T> scores, std::span<T> out) {
+                                      Floor floor, std::span<const T> scores, std::span<T> out) {
   const GraphStructure& structure = piece.wiring->structure();
   const auto variables = static_cast<double>(structure.num_variables());
   const double rounding = 1e-4 * variables;
@@ -66,56 +66,64 @@ GraphSolution GlobalLosses<T>::escape(const Piece& piece, PieceMemory& memory, G
     try_from({});
     memory.checked_at = best.log_partition;
   }
-  if (!piece.is_partial &&
-      best.log_partition < structure.log_score(scores, labels(piece, 0)) - rounding) {
+  if (!piece.is_partial) floor = {0, structure.log_score(scores, labels(piece, 0))};
+  if (best.log_partition < floor.log_partition - rounding) {
     WarmStart at_labels;
-    solver_.marginals(structure, clamped(piece, scores, labels(piece, 0)), {}, options, &at_labels);
+    solver_.marginals(structure, clamped(piece, scores, labels(piece, floor.sample)), {}, options,
+                      &at_labels);
     try_from(std::move(at_labels));
   }
   return best;
 }
 
 template <class T>
-GraphSolution GlobalLosses<T>::solve_free(const Piece& piece, PieceMemory& memory,
-                                          std::span<const T> scores, std::span<T> out) {
+double GlobalLosses<T>::solve_free(const Piece& piece, PieceMemory& memory, Floor floor,
+                                   std::span<const T> scores, std::span<T> out) {
   GraphSolverOptions options = options_for(piece);
   if (piece.method == GraphMethod::gibbs) {
     options.chains = num_chains(piece);
     if (memory.free.states.empty() && !piece.is_partial) start_chains(piece, memory.free);
   }
-  const GraphSolution solution =
+  GraphSolution solution =
       solver_.marginals(piece.wiring->structure(), scores, out, options, &memory.free);
-  const bool has_local_optima =
-      piece.method == GraphMethod::bethe || piece.method == GraphMethod::mean_field;
-  return has_local_optima ? escape(piece, memory, solution, scores, out) : solution;
+  if (piece.method == GraphMethod::bethe || piece.method == GraphMethod::mean_field) {
+    solution = escape(piece, memory, solution, floor, scores, out);
+  }
+  memory.is_settled = memory.is_settled && solution.converged;
+  return solution.log_partition;
 }
 
 template <class T>
 double GlobalLosses<T>::likelihood(const Piece& piece, PieceMemory& memory,
                                    std::span<const T> scores, std::span<T> out) {
+  const GraphStructure& structure = piece.wiring->structure();
   if (piece.method == GraphMethod::exact && !piece.is_partial) {
-    return solver_.marginals(piece.wiring->structure(), scores, out, options_).log_partition;
+    return solver_.marginals(structure, scores, out, options_).log_partition;
   }
-  const GraphSolution free = solve_free(piece, memory, scores, out);
-  memory.is_settled = free.converged;
-  if (!piece.is_partial) return free.log_partition;
+  memory.is_settled = true;
+  if (!piece.is_partial) return solve_free(piece, memory, {}, scores, out);
 
-  double loss = free.log_partition;
+  double mean = 0;
+  Floor floor;
   GraphSolverOptions options = options_for(piece);
   memory.clamped.resize(piece.samples.size());
   other_marginals_.resize(out.size());
+  mean_marginals_.assign(out.size(), 0);
   for (std::size_t k = 0; k < piece.samples.size(); ++k) {
     throw_if_cancelled(options.stop);
     ++options.seed;
     const GraphSolution given =
-        solver_.marginals(piece.wiring->structure(), clamped(piece, scores, labels(piece, k)),
-                          other_marginals_, options, &memory.clamped[k]);
+        solver_.marginals(structure, clamped(piece, scores, labels(piece, k)), other_marginals_,
+                          options, &memory.clamped[k]);
     const double share = piece.samples[k].share;
-    loss -= share * given.log_partition;
-    add_scaled(static_cast<T>(-share), other_marginals_.data(), out.data(), out.size());
+    mean += share * given.log_partition;
+    add_scaled(static_cast<T>(share), other_marginals_.data(), mean_marginals_.data(), out.size());
+    if (given.log_partition > floor.log_partition) floor = {k, given.log_partition};
     memory.is_settled = memory.is_settled && given.converged;
   }
-  return loss;
+  const double log_partition = solve_free(piece, memory, floor, scores, out);
+  add_scaled(T{-1}, mean_marginals_.data(), out.data(), out.size());
+  return log_partition - mean;
 }
 
 template <class T>

@@ -41,6 +41,12 @@ class GlobalLosses {
                               std::span<const State> given = {});
 
  private:
+  // A sample whose labels alone reach this log Z.
+  struct Floor {
+    std::size_t sample = 0;
+    double log_partition = forbidden;
+  };
+
   [[nodiscard]] std::span<const State> labels(const Piece& piece, std::size_t sample) const {
     return examples_->labels(piece.graph, piece.samples[sample].labelling);
   }
@@ -48,16 +54,17 @@ class GlobalLosses {
   std::span<const T> clamped(const Piece& piece, std::span<const T> scores,
                              std::span<const State> given);
   void start_chains(const Piece& piece, WarmStart& chains) const;
-  GraphSolution escape(const Piece& piece, PieceMemory& memory, GraphSolution best,
+  GraphSolution escape(const Piece& piece, PieceMemory& memory, GraphSolution best, Floor floor,
                        std::span<const T> scores, std::span<T> out);
-  GraphSolution solve_free(const Piece& piece, PieceMemory& memory, std::span<const T> scores,
-                           std::span<T> out);
+  double solve_free(const Piece& piece, PieceMemory& memory, Floor floor, std::span<const T> scores,
+                    std::span<T> out);
 
   const GraphExamples* examples_;
   GraphSolverOptions options_;
   GraphSolver<T> solver_;
   Buffer<T> changed_scores_;
   Buffer<T> other_marginals_;
+  Buffer<T> mean_marginals_;
   Assignment assignment_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/compiled_graphs.hpp"
+#include "sepset/inference/trws.hpp"
 #include "sepset/learning/row_scorer.hpp"
 
 namespace sepset {
@@ -41,8 +42,15 @@ class GraphPredictor::Workspace {
     const GraphSolution solution = naming(examples, graph, [&] {
       return solver_.best(wiring_->structure(), scores, assignment, options_);
     });
-    return {std::move(assignment), solution.log_partition, solution.guarantee, solution.converged,
-            solution.iterations};
+    MapResult found{std::move(assignment), solution.log_partition, solution.guarantee,
+                    solution.converged, solution.iterations};
+    if (found.guarantee == Guarantee::exact) return found;
+    // Under strong couplings max-product leaves whole regions wrong, and TRW-S seldom does.
+    MapResult other = trws(wiring_->structure().to_factor_graph(scores),
+                           {.budget = {.threads = 1}, .max_iterations = 100});
+    if (other.log_score >= found.log_score || other.guarantee == Guarantee::exact) return other;
+    found.upper_bound = other.upper_bound;
+    return found;
   }
 
   FactorGraph factor_graph(const GraphExamples& examples, std::size_t graph) {

@@ -102,12 +102,16 @@ void FitOptions::check() const {
   }
 }
 
-FitResult fit(const Problem& problem, const FitOptions& options, std::span<const double> start) {
-  options.check();
+void require_start(const Problem& problem, std::span<const double> start) {
   if (!start.empty() && start.size() != problem.num_weights()) {
     throw Error(fmt::format("there are {} starting weights, but the problem has {}.", start.size(),
                             problem.num_weights()));
   }
+}
+
+FitResult fit(const Problem& problem, const FitOptions& options, std::span<const double> start) {
+  options.check();
+  require_start(problem, start);
   require_suitable(problem, options.algorithm);
   const ThreadPool pool(options.threads);
   const FitContext context{problem, options, pool};

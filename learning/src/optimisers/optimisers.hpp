@@ -46,6 +46,9 @@ inline double exact_objective(const FitContext& context, std::span<const double>
                            context.options.stop)(weights);
 }
 
+// Throws unless there are no starting weights, or as many as the problem has.
+void require_start(const Problem& problem, std::span<const double> start);
+
 // L-BFGS, or OWL-QN if there is an l1 penalty.
 template <class Scalar>
 void lbfgs(const FitContext& context, double tolerance, FitResult& result);

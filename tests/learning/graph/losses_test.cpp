@@ -69,6 +69,16 @@ TEST_CASE("Pseudo-likelihood tallies many samples without changing its value", "
              WithinRel(data.loss(learner.unpack(weights), GraphLoss::pseudo_likelihood), 1e-10));
 }
 
+TEST_CASE("Many samples of one graph give the sum of their losses", "[graph-crf]") {
+  const bool hidden = GENERATE(false, true);
+  const GraphData data({.graphs = 1, .labellings = 250, .cycles = true, .hidden = hidden});
+  const GraphLearner learner(data.schema, data.examples, {.loss = GraphLoss::exact});
+  const Buffer<double> weights = random_weights(learner, 1);
+  CHECK(learner.problem().num_examples() <= 3);
+  CHECK_THAT(loss_at(learner, weights),
+             WithinRel(data.loss(learner.unpack(weights), GraphLoss::exact), 1e-10));
+}
+
 TEST_CASE("On trees the Bethe and tree-reweighted losses are exact", "[graph-crf]") {
   const auto loss = GENERATE(GraphLoss::bethe, GraphLoss::trw);
   const auto seed = GENERATE(range(0U, 4U));

@@ -96,6 +96,91 @@ TEST_CASE("Training on graphs is repeatable, and threads reach the same optimum"
              WithinRel(alone.objective, 2e-4));
 }
 
+TEST_CASE("Iterative scaling fits a field to the frequencies of its samples", "[graph-crf]") {
+  const auto algorithm = GENERATE(Algorithm::gis, Algorithm::iis);
+  const auto loss = GENERATE(GraphLoss::exact, GraphLoss::pseudo_likelihood);
+  Model model{{{2}, {{.kinds = {0, 0}}}}};
+  model.examples.add_graph();
+  model.examples.add_variables(0, 2);
+  model.examples.add_factor(0, {0, 1});
+  for (const State k : {0, 1, 2, 3}) model.examples.add_labels({k / 2, k % 2}, 1 + k);
+  const auto result = model.train({loss, {.algorithm = algorithm, .l2 = 1e-6, .tolerance = 1e-8}});
+  const Marginals marginals = GraphPredictor(result.weights).marginals(model.examples, 0).variables;
+  CHECK_THAT(marginals[0][0], WithinAbs(0.3, 1e-3));
+  CHECK_THAT(marginals[1][0], WithinAbs(0.4, 1e-3));
+}
+
+// Grids of two regions each, which noisy features alone tell apart three times in four.
+Model noisy_grids(std::size_t count, std::uint64_t seed) {
+  constexpr Variable side = 12;
+  constexpr State labels = 5;
+  Model model{{{labels},
+               {{.kinds = {0}, .num_features = labels}, {.kinds = {0, 0}, .tying = Tying::potts}}}};
+  Random random(seed);
+  for (std::size_t g = 0; g < count; ++g) {
+    model.examples.add_graph();
+    Assignment truth;
+    const std::size_t border = 2 + random.below(side - 4);
+    for (Variable v = 0; v < side * side; ++v) {
+      model.examples.add_variable(0);
+      truth.push_back((g + (v % side < border ? 0 : 2)) % labels);
+      std::vector<float> cues(labels);
+      for (State k = 0; k < labels; ++k)
+        cues[k] = static_cast<float>(random.uniform(0, 2.2) + (k == truth[v] ? 1 : 0));
+      model.examples.add_factor(0, {v}, model.examples.add_dense_features(cues));
+      if (v % side > 0) model.examples.add_factor(1, {v - 1, v});
+      if (v >= side) model.examples.add_factor(1, {v - side, v});
+    }
+    model.examples.add_labels(truth);
+  }
+  return model;
+}
+
+TEST_CASE("The automatic loss converges on grids where BP has several optima", "[graph-crf]") {
+  const auto result = noisy_grids(5, 1).train({.fit = {.l2 = 1, .tolerance = 1e-3}});
+  CHECK(result.converged());
+  CHECK(result.exact_graphs == 0);
+  CHECK(result.loss == GraphLoss::trw);
+  const GraphExamples unseen = noisy_grids(5, 2).examples;
+  GraphPredictor predictor(result.weights, result.loss);
+  std::size_t wrong = 0;
+  for (std::size_t g = 0; g < unseen.num_graphs(); ++g) {
+    const Assignment best = predictor.best(unseen, g).assignment;
+    for (std::size_t v = 0; v < best.size(); ++v) wrong += best[v] == unseen.labels(g)[v] ? 0 : 1;
+  }
+  CHECK(wrong < 36);  // Of 720.
+}
+
+TEST_CASE("Every loss copes with degenerate graphs and huge features", "[graph-crf]") {
+  const auto loss = static_cast<GraphLoss>(GENERATE(range(0, 10)));
+  CAPTURE(name_of(loss));
+  Model model{{{2, 1},
+               {{.kinds = {0}, .num_features = 3, .has_bias = false},
+                {.kinds = {1, 0}},
+                {.kinds = {0, 0}}}}};
+  GraphExamples& examples = model.examples;
+  for (const State label : {0, 1}) {
+    examples.add_graph();
+    examples.add_factor(0, {examples.add_variable(0)}, {{label, 1e6F}});
+    examples.add_factor(1, {examples.add_variable(1), 0});
+    examples.add_variable(0);  // Without a factor.
+    examples.add_labels({label, 0, 0});
+  }
+  examples.add_graph();  // Empty.
+  examples.add_labels({});
+  examples.add_graph();  // Of no importance.
+  examples.add_factor(0, {examples.add_variable(0)}, {{0, 1e6F}, {2, 1}});
+  examples.add_labels({1}, 0);
+
+  const auto result = model.train({loss, {.max_iterations = 100}});
+  CHECK(std::isfinite(result.objective));
+  GraphPredictor predictor(result.weights, result.loss);
+  CHECK(predictor.best(examples, 0).assignment[0] == 0);
+  CHECK(predictor.best(examples, 1).assignment[0] == 1);
+  CHECK(predictor.marginals(examples, 2).variables.empty());
+  CHECK_THAT(predictor.marginals(examples, 0).variables[2][0], WithinAbs(0.5, 1e-6));
+}
+
 // Two labels that always differ are joined only through a hidden variable.
 TEST_CASE("Hidden states are told apart from a seeded start", "[graph-crf]") {
   const auto loss =

@@ -20,7 +20,8 @@ class GraphPredictor {
  public:
   // Exact where that is cheap, and otherwise by loopy BP. The weights must outlive it.
   explicit GraphPredictor(const GraphWeights& weights);
-  // Weights that were fitted through an approximation predict best through the same one.
+  // Weights that were fitted through an approximation predict best through the same one, so pass
+  // GraphTrainingResult::loss.
   GraphPredictor(const GraphWeights& weights, GraphLoss trained_with);
   GraphPredictor(GraphPredictor&&) noexcept;
   GraphPredictor& operator=(GraphPredictor&&) noexcept;
@@ -29,7 +30,8 @@ class GraphPredictor {
   // log Z and the marginals of the variables.
   [[nodiscard]] MarginalsResult marginals(const GraphExamples& examples, std::size_t graph,
                                           std::span<const State> given = {});
-  // The labelling with the highest score.
+  // The labelling with the highest score. Where exact inference is not used, the better of those
+  // that max-product and TRW-S find.
   [[nodiscard]] MapResult best(const GraphExamples& examples, std::size_t graph,
                                std::span<const State> given = {});
   // For any other engine or query. Its variables and factors are the example's, in order.
