@@ -90,16 +90,28 @@ def skip_chain(bench: Bench) -> Iterator[Result]:
     return beside_chain(bench, "skip-chain", "wnut17/train.conll", "wnut17/test.conll")
 
 
+def conll2000(bench: Bench) -> Iterator[list[list[list[str]]]]:
+    for split in ("train", "test"):
+        path = bench.corpora.plain(f"conll2000/{split}.txt")
+        yield sentences_of(path.read_text(encoding="utf-8"))
+
+
 def factorial(bench: Bench) -> Iterator[Result]:
-    """Chunks and parts of speech, from the words alone."""
-    files = [bench.corpora.plain(f"conll2000/{split}.txt") for split in ("train", "test")]
-    train, test = (sentences_of(file.read_text(encoding="utf-8")) for file in files)
+    """Chunks and parts of speech together, from the words alone."""
+    train, test = conll2000(bench)
+    for name, columns in (("chain", (0, 2)), ("factorial", (0, 1, 2))):
+        task = Task(bench.write("train", train, *columns))
+        yield bench.measure(name, task, bench.write("test", test, *columns), "--structure", name)
+
+
+def cascade(bench: Bench) -> Iterator[Result]:
+    """The same by two chains, of which the second reads what the first has found."""
+    train, test = conll2000(bench)
 
     def chain(name: str, *columns: int) -> Result:
         task = Task(bench.write("train", train, *columns))
         return bench.measure(name, task, bench.write("test", test, *columns))
 
-    yield chain("chain: chunks", 0, 2)
     yield chain("chain: parts of speech", 0, 1)
     test = bench.tagged(bench.write("test", test, 0, 2))
 
@@ -111,8 +123,7 @@ def factorial(bench: Bench) -> Iterator[Result]:
         bench.sepset.train(Task(rest), "--tolerance", 0.01, repeats=1)
         guessed += bench.tagged(bench.write("fold", train[first:end], 0, 2))
     train = guessed
-    yield chain("cascade: chunks, given that chain's tags", 0, 2, 1)
-    yield bench.measure("factorial", Task(files[0]), files[1], "--structure", "factorial")
+    yield chain("chain: chunks, given those", 0, 2, 1)
 
 
 # The first result of each is the chain that the others are compared with.
@@ -120,6 +131,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "tree": tree,
     "skip-chain": skip_chain,
     "factorial": factorial,
+    "cascade": cascade,
 }
 
 
