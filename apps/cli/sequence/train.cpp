@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fit_report.hpp"
+#include "sepset/learning/graph/training.hpp"
 #include "train_aids.hpp"
 
 namespace sepset::cli {
@@ -46,8 +47,8 @@ std::string as_text(const TrainResult& result, double seconds) {
 // Where inference is not exact, the objective is not the likelihood's.
 std::string as_text(const GraphCounts& graphs) {
   if (graphs.all == 0) return {};
-  std::string text =
-      fmt::format("Inference was exact on {} of {} graphs", graphs.exact, graphs.all);
+  std::string text = fmt::format("The loss was {}. Inference was exact on {} of {} graphs",
+                                 name_of(graphs.loss), graphs.exact, graphs.all);
   if (graphs.unsettled > 0) text += fmt::format(", and had not converged on {}", graphs.unsettled);
   return text + ".\n";
 }
@@ -67,8 +68,11 @@ std::string as_json(const TrainResult& result, double seconds) {
     object["trials"].push_back(
         {{"l1", penalty.l1}, {"l2", penalty.l2}, {"score", score}, {"error", error}});
   if (result.best_iteration > 0) object["best_iteration"] = result.best_iteration;
-  if (const auto& [all, exact, unsettled] = result.graphs; all > 0)
-    object.update({{"graphs", all}, {"exact_graphs", exact}, {"unsettled_graphs", unsettled}});
+  if (const auto& [all, exact, unsettled, loss] = result.graphs; all > 0)
+    object.update({{"loss", name_of(loss)},
+                   {"graphs", all},
+                   {"exact_graphs", exact},
+                   {"unsettled_graphs", unsettled}});
   if (dev) object["dev_accuracy"] = dev->accuracy();
   if (dev && dev->spans) object["dev_f1"] = dev->spans->total.f1();
   return object.dump() + "\n";

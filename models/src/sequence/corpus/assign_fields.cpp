@@ -100,26 +100,34 @@ void assign_training_columns(FileShape& shape, const Text& sample, Chosen chosen
   }
 }
 
-// The file's input columns are the model's, in the same order; only the labels may move or be gone.
-void assign_model_columns(FileShape& shape, const Text& sample, Chosen chosen,
-                          const CorpusNeeds& needs, ColumnLayout trained) {
-  const std::size_t labels = needs.second_label ? 2 : 1;
-  if (trained.format == CorpusFormat::conllu) {
-    if (!needs_only_words(needs))
-      fail(sample, "the model reads several columns of CoNLL-U, which this is not.");
-    const std::size_t last = std::max(shape.num_fields - 1, labels);
-    trained = {trained.format, last + 1, last};
-    if (needs.second_label) trained.second_label_column = last - 1;
-  }
+// A model that was trained on CoNLL-U takes a column file to have its labels last.
+ColumnLayout as_column_file(const FileShape& shape, const Text& sample, const CorpusNeeds& needs) {
+  if (!needs_only_words(needs))
+    fail(sample, "the model reads several columns of CoNLL-U, which this is not.");
+  const std::size_t last = std::max<std::size_t>(shape.num_fields - 1, needs.second_label ? 2 : 1);
+  ColumnLayout layout{CorpusFormat::conllu, last + 1, last};
+  if (needs.second_label) layout.second_label_column = last - 1;
+  return layout;
+}
+
+// A file that is one column short lacks the label, but still has any second one.
+void find_model_labels(FileShape& shape, Chosen chosen, const ColumnLayout& trained) {
   shape.label_field = chosen.label;
   shape.second_label_field = chosen.second_label;
   const bool is_whole = shape.num_fields == trained.num_columns;
   if (!chosen.label && is_whole) shape.label_field = trained.label_column;
-  // The file for a chain has all but the label, and a model of both labels takes that too.
   if (const auto second = trained.second_label_column;
       second && !chosen.second_label && shape.num_fields + 1 >= trained.num_columns) {
     shape.second_label_field = *second - (!is_whole && *second > trained.label_column ? 1 : 0);
   }
+}
+
+// The file's input columns are the model's, in the same order; only the labels may move or be gone.
+void assign_model_columns(FileShape& shape, const Text& sample, Chosen chosen,
+                          const CorpusNeeds& needs, ColumnLayout trained) {
+  if (trained.format == CorpusFormat::conllu) trained = as_column_file(shape, sample, needs);
+  find_model_labels(shape, chosen, trained);
+  const std::size_t labels = needs.second_label ? 2 : 1;
   std::vector<std::size_t> inputs;
   for (std::size_t field = 0; field < shape.num_fields; ++field) {
     if (!shape.is_label(field)) inputs.push_back(field);

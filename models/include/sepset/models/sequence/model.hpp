@@ -68,7 +68,7 @@ class SequenceModel {
   [[nodiscard]] const LabelCounts& label_counts() const { return parts_.label_counts; }
   [[nodiscard]] const StructureOptions& structure() const { return parts_.structure; }
   [[nodiscard]] const std::vector<WeightGroup>& groups() const { return parts_.groups; }
-  [[nodiscard]] bool has_second_labels() const { return parts_.second_labels.size() > 0; }
+  [[nodiscard]] bool has_second_labels() const { return !parts_.second_labels.empty(); }
   [[nodiscard]] const StringTable& second_labels() const { return parts_.second_labels; }
   [[nodiscard]] SpanScheme second_scheme() const { return parts_.second_scheme; }
   // What it is, as "Linear-chain CRF".

@@ -58,6 +58,7 @@ struct GraphCounts {
   std::size_t all = 0;
   std::size_t exact = 0;      // On which inference was exact.
   std::size_t unsettled = 0;  // On which the messages had not converged in the end.
+  GraphLoss loss{};           // The one asked for, or that which `automatic` settled on.
 };
 
 struct TrainResult {

@@ -137,7 +137,7 @@ StructureProblem graph_problem(const GraphRules& rules, const TrainingPlan& plan
   };
   made.count_graphs = [learning] {
     return GraphCounts{learning->examples.num_graphs(), learning->learner.exact_graphs(),
-                       learning->learner.unsettled_graphs()};
+                       learning->learner.unsettled_graphs(), learning->learner.final_loss()};
   };
   return made;
 }
