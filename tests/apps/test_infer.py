@@ -59,6 +59,14 @@ def test_map(infer, method):
     assert answer["log_score"] == approx(math.log(0.36))
 
 
+@pytest.mark.parametrize("method", ["auto", "cut", "expansion", "swap"])
+def test_map_by_graph_cuts(infer, method):
+    answer = infer(f"triangle.uai --given 1=1 --task map --method {method}")
+    assert answer["method"] == method.replace("auto", "cut")
+    assert answer["assignment"] == [1, 1, 1]
+    assert answer["log_score"] == approx(math.log(8))
+
+
 @pytest.mark.parametrize("method", ["auto", "search"])
 def test_marginal_map_differs_from_map(infer, method):
     Path("wet.query").write_text("1 2")

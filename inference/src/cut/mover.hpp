@@ -18,24 +18,23 @@ class Mover {
   Mover(const Topology& topology, const Energy& energy, const Assignment& start)
       : topology_(topology),
         energy_(energy),
-        all_{{0, std::ssize(start)}},
         network_(topology),
         choices_(start.size(), topology.node_margin(), {}),
         labels_(start.size(), topology.node_margin(), 0) {
-    for_nodes(all_, [&](Node node) { settle(node, start[node]); });
+    for_nodes(all(), [&](Node node) { settle(node, start[node]); });
   }
 
   [[nodiscard]] State label(Node node) const { return labels_[node]; }
-  [[nodiscard]] const Region& all() const { return all_; }
+  [[nodiscard]] const Region& all() const { return network_.all(); }
 
   // Returns whether the energy fell. If there are `flows`, one for each edge, the search starts
   // from them and leaves its own there: they need little mending when this label next has its turn
   // (Alahari, Kohli and Torr, 2008).
   bool expand(State alpha, std::span<double> flows, const ThreadPool& pool,
               const Deadline& deadline) {
-    for_nodes(all_, [&](Node node) { offer(node, labels_[node], alpha); });
-    if (energy_.forbids_pairs()) withdraw_clashes(all_);
-    for_nodes(all_, [&](Node node) {
+    for_nodes(all(), [&](Node node) { offer(node, labels_[node], alpha); });
+    if (energy_.forbids_pairs()) withdraw_clashes(all());
+    for_nodes(all(), [&](Node node) {
       topology_.for_onward_arcs(node, [&](Node other, Arc arc) {
         const double flow = load_edge(node, other, arc, flows.empty() ? 0 : flows[edge_of(arc)]);
         if (!flows.empty()) flows[edge_of(arc)] = flow - network_.residual[arc];
@@ -43,18 +42,18 @@ class Mover {
     });
     network_.solve(Start::sinks, pool, deadline);
     for (Arc edge = 0; edge < std::ssize(flows); ++edge) flows[edge] += network_.residual[2 * edge];
-    return accept_if_better(all_);
+    return accept_if_better(all());
   }
 
   // Swaps need a closed network, and then take time in proportion to their region: the nodes that
   // have one of the two labels.
   void prepare_swaps() {
-    for_nodes(all_, [&](Node node) {
+    for_nodes(all(), [&](Node node) {
       topology_.for_onward_arcs(
           node, [&](Node, Arc arc) { network_.residual[arc] = network_.residual[arc + 1] = 0; });
     });
     network_.excess.fill(0);
-    network_.close(all_);
+    network_.close(all());
   }
   bool swap(State alpha, State beta, const Region& region, const Deadline& deadline) {
     for_nodes(region, [&](Node node) { offer(node, alpha, beta); });
@@ -177,7 +176,6 @@ class Mover {
 
   const Topology& topology_;
   const Energy& energy_;
-  Region all_;
   Network<Topology> network_;
   Padded<Choice> choices_;
   Padded<State> labels_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cut/bulk_flow.hpp"
 #include "cut/search.hpp"
 
 namespace sepset::cut {
@@ -13,6 +14,7 @@ Network<Topology>::Network(const Topology& topology)
     : excess(topology.num_nodes(), topology.node_margin(), 0),
       residual(2 * topology.num_edges(), topology.arc_margin(), 0),
       topology_(topology),
+      all_{{0, static_cast<Node>(topology.num_nodes())}},
       tiling_(topology.tiling()),
       tree_(topology.num_nodes(), topology.node_margin(), Tree::closed),
       parent_(topology.num_nodes(), topology.node_margin(), {}),
@@ -39,11 +41,11 @@ void Network<Topology>::solve(Start start, const ThreadPool& pool, const Deadlin
   close(tiling_.seams);
   std::vector<std::uint32_t> clocks(tiling_.blocks.size());
   pool.for_each(clocks.size(), [&](std::size_t block) {
-    Search search(*this, deadline, 0);
-    search.solve(tiling_.blocks[block], start);
+    Search search(*this, tiling_.blocks[block], deadline, 0);
+    search.solve(start);
     clocks[block] = search.clock();
   });
-  Search search(*this, deadline, std::ranges::max(clocks));
+  Search search(*this, all_, deadline, std::ranges::max(clocks));
   for_nodes(tiling_.seams, [&](Node node) { search.replant(node); });
   search.finish();
   clock_ = search.clock();
@@ -51,7 +53,7 @@ void Network<Topology>::solve(Start start, const ThreadPool& pool, const Deadlin
 
 template <class Topology>
 void Network<Topology>::resume(std::span<const StoredNode> changed, const Deadline& deadline) {
-  Search search(*this, deadline, clock_);
+  Search search(*this, all_, deadline, clock_);
   for (const Node node : changed) search.replant(node);
   search.finish();
   clock_ = search.clock();
@@ -60,7 +62,7 @@ void Network<Topology>::resume(std::span<const StoredNode> changed, const Deadli
 template <class Topology>
 void Network<Topology>::solve_only(const Region& region, const Deadline& deadline) {
   for_nodes(region, [&](Node node) { tree_[node] = Tree::free; });
-  Search(*this, deadline, 0).solve(region, Start::both_sides);
+  Search(*this, region, deadline, 0).solve(Start::both_sides);
 }
 
 template <class Topology>

@@ -45,6 +45,7 @@ class Network {
   void solve_only(const Region& region, const Deadline& deadline);
   void close(const Region& region);
 
+  [[nodiscard]] const Region& all() const { return all_; }
   [[nodiscard]] bool bit(Node node) const { return tree_[node] == Tree::sink; }
 
  private:
@@ -58,8 +59,16 @@ class Network {
     std::uint32_t depth;
   };
 
+  void receive(Node node, double flow) {
+    excess[node] += flow;
+    if (!received.empty()) received[node] += flow;
+  }
+  void carry_deficit(Node node);
+  void gather(const Region& region, int sign);
+
   // A lattice is copied, so that its steps are one load nearer.
   std::conditional_t<std::is_trivially_copyable_v<Topology>, Topology, const Topology&> topology_;
+  Region all_;
   Tiling tiling_;
   Padded<Tree> tree_;
   Padded<StoredSlot> parent_;

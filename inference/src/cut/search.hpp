@@ -16,25 +16,24 @@ namespace sepset::cut {
 template <class Topology>
 class Network<Topology>::Search {
  public:
-  Search(Network& network, const Deadline& deadline, std::uint32_t clock)
-      : net_(network), deadline_(deadline), clock_(clock) {}
+  // All nodes next to the region must be closed.
+  Search(Network& network, const Region& region, const Deadline& deadline, std::uint32_t clock)
+      : net_(network), region_(region), deadline_(deadline), clock_(clock) {
+    const double arcs_per_node = 2.0 * graph().num_edges() / (graph().num_nodes() + 1);
+    for (const auto [begin, end] : region)
+      allowance_ += patience * (end - begin) * (1 + arcs_per_node);
+    steps_left_ = static_cast<std::int64_t>(allowance_);
+  }
 
   [[nodiscard]] std::uint32_t clock() const { return clock_; }
 
-  void solve(const Region& region, Start start) {
+  void solve(Start start) {
     check_deadline();
-    for_nodes(region, [&](Node node) {
-      const double excess = net_.excess[node];
-      if ((start == Start::both_sides || excess < 0) && std::isfinite(excess)) carry_deficit(node);
+    for_nodes(region_, [&](Node node) {
+      if (start == Start::both_sides || net_.excess[node] < 0) net_.carry_deficit(node);
       plant(node);
     });
-    for_nodes(region, [&](Node node) {
-      const Tree tree = net_.tree_[node];
-      if (start == Start::sinks && tree != Tree::sink) return;
-      bool is_inner = true;
-      graph().for_slots(node, [&](Slot slot) { is_inner &= tree_at(node, slot) == tree; });
-      if (!is_inner) expand(node);
-    });
+    scan(start);
     finish();
   }
 
@@ -59,14 +58,13 @@ class Network<Topology>::Search {
       orphans_.push_back(static_cast<StoredNode>(node));
       net_.tree_[node] == Tree::source ? repair<Tree::source>() : repair<Tree::sink>();
     }
-    std::vector<StoredNode> wave;
-    while (!active_.empty()) {
-      wave.swap(active_);
-      active_.clear();
-      for (const Node node : wave) {
-        net_.is_queued_[node] = Flag::no;
-        expand(node);
-      }
+    for (drain(); steps_left_ < 0; drain()) {
+      check_deadline();
+      for (const int sign : {1, -1}) net_.gather(region_, sign);
+      allowance_ *= growth;
+      steps_left_ = static_cast<std::int64_t>(allowance_);
+      for_nodes(region_, [&](Node node) { plant(node); });
+      scan(Start::both_sides);
     }
   }
 
@@ -74,6 +72,10 @@ class Network<Topology>::Search {
   static constexpr Slot root = std::numeric_limits<std::underlying_type_t<StoredSlot>>::max();
   static constexpr Slot orphan = root - 1;
   static constexpr std::uint32_t rootless = ~std::uint32_t{0};
+  // The steps for each node and arc after which paths count as slow, and flow is gathered.
+  // The allowance grows each time, so that the search always ends.
+  static constexpr double patience = 2;
+  static constexpr double growth = 1.02;
 
   [[nodiscard]] const Topology& graph() const { return net_.topology_; }
   [[nodiscard]] Slot parent(Node node) const { return static_cast<Slot>(net_.parent_[node]); }
@@ -106,10 +108,6 @@ class Network<Topology>::Search {
     set_parent(node, orphan);
     orphans_.push_back(static_cast<StoredNode>(node));
   }
-  void receive(Node node, double flow) {
-    net_.excess[node] += flow;
-    if (!net_.received.empty()) net_.received[node] += flow;
-  }
   void check_deadline() const {
     if (deadline_.passed()) throw OutOfTime();
   }
@@ -121,27 +119,34 @@ class Network<Topology>::Search {
     clock_ = 1;
   }
 
-  // Before the search, a sweep hands each deficit on as far as the arcs allow, and fills deficits
-  // ahead. It has no branch to mispredict, and leaves fewer and larger sinks: under half the paths.
-  void carry_deficit(Node node) {
-    double excess = net_.excess[node];
-    graph().for_onward_arcs(node, [&](Node other, Arc arc) {
-      if (net_.tree_[other] == Tree::closed) return;
-      const double most = std::min(net_.residual[arc], std::max(-net_.excess[other], 0.0));
-      const double flow = std::max(-net_.residual[arc + 1], std::min(excess, most));
-      net_.residual[arc] -= flow;
-      net_.residual[arc + 1] += flow;
-      excess -= flow;
-      receive(other, flow);
-      if (!net_.received.empty()) net_.received[node] -= flow;
+  void scan(Start start) {
+    for_nodes(region_, [&](Node node) {
+      const Tree tree = net_.tree_[node];
+      if (start == Start::sinks && tree != Tree::sink) return;
+      bool is_inner = true;
+      graph().for_slots(node, [&](Slot slot) { is_inner &= tree_at(node, slot) == tree; });
+      if (!is_inner) expand(node);
     });
-    net_.excess[node] = excess;
+  }
+
+  void drain() {
+    std::vector<StoredNode> wave;
+    while (!active_.empty()) {
+      wave.swap(active_);
+      active_.clear();
+      for (const Node node : wave) {
+        net_.is_queued_[node] = Flag::no;
+        expand(node);
+      }
+    }
   }
 
   void expand(Node node) {
-    while (net_.tree_[node] == Tree::source
-               ? grow<Tree::source>(node)
-               : net_.tree_[node] == Tree::sink && grow<Tree::sink>(node)) {
+    for (bool found_path = true; found_path && steps_left_ >= 0;) {
+      steps_left_ -= graph().degree(node);
+      found_path = net_.tree_[node] == Tree::source
+                       ? grow<Tree::source>(node)
+                       : net_.tree_[node] == Tree::sink && grow<Tree::sink>(node);
     }
   }
 
@@ -195,8 +200,9 @@ class Network<Topology>::Search {
       net_.residual[arc] -= flow;
       if (net_.residual[arc] == 0) make_orphan(node);
       node = graph().head(node, slot);
+      --steps_left_;
     }
-    receive(node, side == Tree::source ? -flow : flow);
+    net_.receive(node, side == Tree::source ? -flow : flow);
     if (net_.excess[node] == 0) make_orphan(node);
     repair<side>();
   }
@@ -222,6 +228,7 @@ class Network<Topology>::Search {
       return is_kin(slot) & can_feed(slot) & !is_child(node, slot) &
              (parent(graph().head(node, slot)) != orphan);
     };
+    steps_left_ -= graph().degree(node);
     std::uint32_t best_depth = rootless;
     Slot best = 0;
     graph().find_slot(node, may_adopt, [&](Slot slot) {
@@ -248,6 +255,7 @@ class Network<Topology>::Search {
     std::uint32_t depth = 0;
     Node node = start;
     for (; parent(node) != root; node = graph().head(node, parent(node)), ++depth) {
+      --steps_left_;
       if (parent(node) == orphan) return rootless;
       if (net_.marks_[node].time == clock_) {
         depth += net_.marks_[node].depth;
@@ -261,8 +269,11 @@ class Network<Topology>::Search {
   }
 
   Network& net_;
+  const Region& region_;
   const Deadline& deadline_;
   std::uint32_t clock_;  // Ticks once for each path.
+  double allowance_ = 0;
+  std::int64_t steps_left_ = 0;
   std::vector<StoredNode> active_;
   std::vector<StoredNode> orphans_;
 };

@@ -91,7 +91,7 @@ class Lattice {
       const Node step = directions[d].offset;
       steps_[2 * d] = step;
       steps_[2 * d + 1] = -step;
-      arcs_[2 * d + 1] = -step * degree;
+      arcs_[2 * d + 1] = -step * slots;
       margin_ = std::max(margin_, static_cast<std::size_t>(std::abs(step)));
     }
   }
@@ -99,11 +99,12 @@ class Lattice {
   [[nodiscard]] std::size_t num_nodes() const { return shape_.pixels(); }
   [[nodiscard]] std::size_t num_edges() const { return num_nodes() * Directions; }
   [[nodiscard]] std::size_t node_margin() const { return margin_; }
-  [[nodiscard]] std::size_t arc_margin() const { return margin_ * degree; }
+  [[nodiscard]] std::size_t arc_margin() const { return margin_ * slots; }
   [[nodiscard]] Tiling tiling() const { return tile_grid(shape_); }
 
+  [[nodiscard]] static Slot degree(Node /*node*/) { return slots; }
   [[nodiscard]] Node head(Node node, Slot slot) const { return node + steps_[slot]; }
-  [[nodiscard]] Arc arc(Node node, Slot slot) const { return node * degree + slot + arcs_[slot]; }
+  [[nodiscard]] Arc arc(Node node, Slot slot) const { return node * slots + slot + arcs_[slot]; }
   // The slot in which the neighbour has this node.
   [[nodiscard]] Slot back(Node /*node*/, Slot slot) const { return slot ^ 1; }
   [[nodiscard]] std::optional<Arc> arc_between(Node from, Node to) const {
@@ -120,13 +121,13 @@ class Lattice {
   template <class Visit>
   void for_slots(Node /*node*/, Visit visit) const {
 #pragma GCC unroll 8
-    for (Slot slot = 0; slot < degree; ++slot) visit(slot);
+    for (Slot slot = 0; slot < slots; ++slot) visit(slot);
   }
   // Calls visit(neighbour, arc) for the edges of which this is the lower node.
   template <class Visit>
   void for_onward_arcs(Node node, Visit visit) const {
 #pragma GCC unroll 4
-    for (Slot slot = 0; slot < degree; slot += 2) visit(head(node, slot), node * degree + slot);
+    for (Slot slot = 0; slot < slots; slot += 2) visit(head(node, slot), node * slots + slot);
   }
 
   // Visits the slots that pass the test, until a visit returns true. All tests come first, which
@@ -142,13 +143,13 @@ class Lattice {
   }
 
  private:
-  static constexpr Arc degree = 2 * Directions;
+  static constexpr Arc slots = 2 * Directions;
 
   GridShape shape_;
   std::array<Direction, Directions> directions_;
   std::size_t margin_ = 0;
-  std::array<Node, degree> steps_{};
-  std::array<Arc, degree> arcs_{};  // From a node's own arcs to those of the edge's lower node.
+  std::array<Node, slots> steps_{};
+  std::array<Arc, slots> arcs_{};  // From a node's own arcs to those of the edge's lower node.
 };
 
 // Calls job(lattice) with the Lattice of that grid.
@@ -176,6 +177,7 @@ class Adjacency {
   [[nodiscard]] static std::size_t arc_margin() { return 0; }
   [[nodiscard]] Tiling tiling() const;
 
+  [[nodiscard]] Slot degree(Node node) const { return starts_[node + 1] - starts_[node]; }
   [[nodiscard]] Node head(Node node, Slot slot) const { return link(node, slot).head; }
   [[nodiscard]] Arc arc(Node node, Slot slot) const { return link(node, slot).arc; }
   [[nodiscard]] Slot back(Node node, Slot slot) const { return link(node, slot).back; }
@@ -208,7 +210,6 @@ class Adjacency {
   [[nodiscard]] const Link& link(Node node, Slot slot) const {
     return links_[starts_[node] + slot];
   }
-  [[nodiscard]] Slot degree(Node node) const { return starts_[node + 1] - starts_[node]; }
 
   Buffer<std::uint32_t> starts_;
   Buffer<Link> links_;

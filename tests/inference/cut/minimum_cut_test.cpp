@@ -104,6 +104,7 @@ TEST_CASE("The cut matches Boost's maximum flow across blocks and threads", "[cu
   const auto [shape, connectivity, largest_weight] =
       GENERATE(table<GridShape, Connectivity, double>({{{200, 170}, Connectivity::faces, 30},
                                                        {{390, 85}, Connectivity::corners, 12},
+                                                       {{70, 50}, Connectivity::faces, 900},
                                                        {{37, 35, 26}, Connectivity::faces, 12},
                                                        {{14, 13, 12}, Connectivity::corners, 3}}));
   CAPTURE(shape.text());
@@ -117,6 +118,20 @@ TEST_CASE("The cut matches Boost's maximum flow across blocks and threads", "[cu
   CHECK(found.energy == energy_by_boost(graph));
   CHECK(minimum_cut(field.grid, {.threads = 3}).labels == found.labels);
   CHECK(minimum_cut(graph, {.budget = {.threads = 3}}).assignment == found.labels);
+}
+
+TEST_CASE("Many small flows may share a hub or a long route", "[cut]") {
+  const bool is_star = GENERATE(false, true);
+  constexpr Variable size = 3000;
+  Random random(2);
+  FactorGraph graph;
+  for (Variable v = 0; v < size; ++v) {
+    const double cost = -static_cast<double>(random.below(9));
+    graph.add_factor({graph.add_variable(2)}, {v < size / 2 ? cost : 0, v < size / 2 ? 0 : cost});
+    const double weight = is_star ? -5 : -5000.0 - static_cast<double>(random.below(2000));
+    if (v > 0) graph.add_factor({is_star ? 0 : v - 1, v}, {0, weight, weight, 0});
+  }
+  CHECK(minimum_cut(graph).log_score == -energy_by_boost(graph));
 }
 
 TEST_CASE("Small costs decide beside huge and infinite ones", "[cut][I7]") {
