@@ -15,6 +15,7 @@ function(add_image_example name)
 endfunction()
 
 add_image_example(refine_scores)
+add_image_example(stereo)
 
 # OpenCV's core module is enough, and Debian ships that without a CMake package.
 find_path(OPENCV_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4 opencv5)
