@@ -10,5 +10,5 @@ sepset_add_library(
 sepset_add_library(
   general src/general
   PUBLIC sepset::sequence
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::SepsetUtf8proc)
 sepset_add_umbrella(models sepset::general sepset::image sepset::sequence)

@@ -65,7 +65,9 @@ class Bench:
     def learn(self, *options: Argument) -> tuple[Run, dict[Edge, float]]:
         """The process, and the couplings that it found."""
         learnt = self.folder / "learnt.json"
-        process = self.sepset("learn", self.folder / "samples.csv", "-o", learnt, "--json", *options)
+        process = self.sepset(
+            "learn", self.folder / "samples.csv", "-o", learnt, "--json", *options
+        )
         couplings = {}
         for factor in json.loads(learnt.read_text())["factors"]:
             if len(factor["scope"]) == 2:
@@ -76,7 +78,9 @@ class Bench:
 
     def peer(self, targets: range) -> tuple[float, set[Edge]]:
         """The seconds, and each (variable, neighbour) that it chose."""
-        spins = 2.0 * np.loadtxt(self.folder / "samples.csv", np.int8, delimiter=",", skiprows=1) - 1
+        spins = (
+            2.0 * np.loadtxt(self.folder / "samples.csv", np.int8, delimiter=",", skiprows=1) - 1
+        )
         samples, count = spins.shape
         seconds, chosen = 0.0, set()
         for v in targets:

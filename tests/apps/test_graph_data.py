@@ -71,7 +71,9 @@ def scored_labellings(graph, model, weights):
             key = factor["group"], [nodes[v]["kind"] for v in scope], [labels[v] for v in scope]
             for w in weights:
                 if (w["group"], w["kinds"], w["labels"]) == key:
-                    score += w["weight"] * ({None: 1} | factor.get("features", {}))[w.get("feature")]
+                    score += (
+                        w["weight"] * ({None: 1} | factor.get("features", {}))[w.get("feature")]
+                    )
         yield list(labels), score
 
 
@@ -88,7 +90,9 @@ def test_objective_labels_and_marginals_match_enumeration(sepset):
     for graph, *taggings in zip(graphs, free, held, strict=True):
         known = [node["label"] for node in graph["nodes"]]
         every = list(scored_labellings(graph, model, weights))
-        fitting = [e for e in every if all(k in (None, x) for k, x in zip(known, e[0], strict=True))]
+        fitting = [
+            e for e in every if all(k in (None, x) for k, x in zip(known, e[0], strict=True))
+        ]
         totals = [sum(math.exp(score) for _, score in some) for some in (every, fitting)]
         objective += graph["weight"] * math.log(totals[0] / totals[1])
         for some, total, tagging in zip((every, fitting), totals, taggings, strict=True):
@@ -138,7 +142,13 @@ def test_an_undirected_graph_does_not_depend_on_the_order_of_an_edge(sepset):
     def objective(ends):
         nodes = [{"label": "X"}, {"label": "Y"}, {"kind": "k", "label": "Z"}, {"label": "Y"}]
         links = [{"source": u, "target": v} for u, v in ends]
-        graph = {"directed": False, "multigraph": False, "graph": {}, "nodes": nodes, "links": links}
+        graph = {
+            "directed": False,
+            "multigraph": False,
+            "graph": {},
+            "nodes": nodes,
+            "links": links,
+        }
         return train(sepset, [graph])["objective"]
 
     assert objective([(0, 1), (0, 3), (0, 2), (1, 2)]) == pytest.approx(

@@ -195,6 +195,21 @@ TEST_CASE("The exact fit has the samples' frequencies as its marginals", "[field
   CHECK(max_abs_difference(fitted.factors, frequencies) < 1e-4);
 }
 
+TEST_CASE("Pseudo-likelihood recovers couplings from rows with gaps", "[field]") {
+  const FactorGraph truth = potts(make_topology({.size = 3}), 2, 1);
+  Samples samples = draw(truth, 10000);
+  Random random(2);
+  make_gaps(samples, 0.15, random);
+  const FieldFit fit = fit_field(truth, samples, {.loss = GraphLoss::pseudo_likelihood});
+  for (std::size_t f = 0; f < truth.num_factors(); ++f) {
+    const auto coupling = [&](const FactorGraph& graph) {
+      const std::span<const double> table = graph.factor(f).log_potentials;
+      return (table[0] - table[1] - table[2] + table[3]) / 2;
+    };
+    CHECK_THAT(coupling(fit.graph), WithinAbs(coupling(truth), 0.12));
+  }
+}
+
 TEST_CASE("Held-out scores match a calculation by hand", "[field]") {
   FactorGraph graph;
   graph.add_factor({graph.add_variable(2), graph.add_variable(2)},

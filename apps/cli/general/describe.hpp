@@ -20,7 +20,7 @@ inline void describe_samples(CLI::App& command, SampleReadOptions& read) {
   command.add_option("--max-states", read.max_states, "Refuse a column with more values")
       ->check(at_least(1))
       ->capture_default_str();
-  command.add_flag("--case-sensitive", read.case_sensitive, "Allow states such as Aa beside aa");
+  command.add_flag("--similar-names", read.similar_names, "Allow states such as Aa beside aa");
 }
 
 inline void describe_selection(CLI::App& command, Learn& learn) {

@@ -24,14 +24,27 @@ StructureCost exact_cost(const FactorGraph& graph) {
   return GraphStructure(shape).exact_cost();
 }
 
+// Pseudo-likelihood learns of a variable only from the rows that have it and all its neighbours.
+bool has_enough_blankets(const FactorGraph& graph, const Samples& samples) {
+  constexpr double least_share = 0.05;
+  const Network network(graph);
+  for (Variable v = 0; v < graph.num_variables(); ++v) {
+    std::vector<Variable> blanket = {v};
+    blanket.insert(blanket.end(), network.neighbours(v).begin(), network.neighbours(v).end());
+    const double whole = complete_rows(tally(samples, blanket)).total_weight();
+    if (whole < least_share * samples.total_weight()) return false;
+  }
+  return true;
+}
+
 // Complete rows share one inference in a pass, but each row with a gap needs its own.
-GraphLoss choose_loss(const FactorGraph& graph, const GraphExamples& examples) {
-  constexpr double most_seconds = 0.05;
-  double inferences = 1;
-  for (std::size_t row = 0; row < examples.num_labellings(0); ++row)
-    inferences += std::ranges::count(examples.labels(0, row), hidden_state) > 0 ? 1 : 0;
-  return inferences * exact_cost(graph).seconds <= most_seconds ? GraphLoss::exact
-                                                                : GraphLoss::pseudo_likelihood;
+GraphLoss choose_loss(const FactorGraph& graph, const Samples& samples) {
+  constexpr double most_seconds = 0.02;
+  const auto gaps = static_cast<double>(std::ranges::count(samples.gaps(), 1));
+  const double seconds = exact_cost(graph).seconds;
+  if ((1 + gaps) * seconds <= most_seconds) return GraphLoss::exact;
+  if (gaps == 0 || has_enough_blankets(graph, samples)) return GraphLoss::pseudo_likelihood;
+  return seconds <= most_seconds / 100 ? GraphLoss::exact : GraphLoss::contrastive_divergence;
 }
 
 // Rows are made a few at a time, so that each cache line of a column is read once.
@@ -98,7 +111,7 @@ FieldFit fit_field(const FactorGraph& shape, const Samples& samples, const Field
   add_labels(samples, examples);
 
   GraphTrainingOptions training{options.loss, options.fit};
-  if (options.loss == GraphLoss::automatic) training.loss = choose_loss(graph, examples);
+  if (options.loss == GraphLoss::automatic) training.loss = choose_loss(graph, samples);
   training.fit.tolerance =
       options.tolerance.value_or(std::clamp(0.05 / samples.total_weight(), 1e-9, 1e-6));
   training.rough_tolerance = options.tolerance.value_or(training.rough_tolerance);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <numeric>
 
 #include "field/pulls.hpp"
 #include "sepset/graph/support/error.hpp"
@@ -135,30 +134,43 @@ class NeighbourSearch {
     }
   }
 
-  // Drops each effect, weakest first, unless the deviance without it rises by more than its price.
-  // `rows` has a column for each effect, and is returned with those of the effects that are left.
+  // Drops each doubtful effect, weakest first, unless the deviance without it rises by more than
+  // its price. Then it tries the weakest two, three and so on: among few samples, effects can prop
+  // each other up. `rows` has a column for each effect, and is returned with those that are left.
   Samples prune(Samples rows, bool only_complete = false) {
     for (Effect& effect : effects_) effect.penalty = 0;
-    const auto regression_on = [&](const Samples& table, std::span<const Effect> effects) {
-      return Regression(only_complete ? complete_rows(table) : table, target_, effects);
-    };
-    Regression full = regression_on(rows, effects_);
+    const auto usable = [&] { return only_complete ? complete_rows(rows) : rows; };
+    Regression full(usable(), target_, effects_);
     double deviance = full.solve(effects_, stop_);
-    for (const Variable v : doubtful(full.wald_statistics(effects_))) {
-      const auto place = std::ranges::find(effects_, v, &Effect::variable) - effects_.begin();
-      std::vector<Effect> rest = effects_;
-      rest.erase(rest.begin() + place);
-      std::vector<Variable> columns(effects_.size());
-      std::iota(columns.begin(), columns.end(), 0);
-      columns.erase(columns.begin() + place);
-      // Both fits must see the same samples, so gaps in v still count.
-      Samples fewer = tally(only_complete ? complete_rows(rows) : rows, columns);
-      const double without = Regression(fewer, target_, rest).solve(rest, stop_);
-      if (without > deviance + price(v)) continue;
+    const auto try_dropping = [&](std::span<const Variable> dropped) {
+      std::vector<Effect> rest;
+      std::vector<Variable> columns;
+      double saved = 0;
+      for (Variable column = 0; const Effect& effect : effects_) {
+        if (std::ranges::count(dropped, effect.variable) > 0) {
+          saved += price(effect.variable);
+        } else {
+          rest.push_back(effect);
+          columns.push_back(column);
+        }
+        ++column;
+      }
+      // Both fits must see the same samples, so gaps in what is dropped still count.
+      const double without = Regression(tally(usable(), columns), target_, rest).solve(rest, stop_);
+      if (without > deviance + saved) return false;
       effects_ = std::move(rest);
-      rows = only_complete ? tally(rows, columns) : std::move(fewer);
-      deviance = only_complete ? regression_on(rows, effects_).solve(effects_, stop_) : without;
+      rows = tally(rows, columns);
+      deviance =
+          only_complete ? Regression(usable(), target_, effects_).solve(effects_, stop_) : without;
+      return true;
+    };
+    std::vector<Variable> kept;
+    for (const Variable v : doubtful(full.wald_statistics(effects_))) {
+      if (!try_dropping({&v, 1})) kept.push_back(v);
     }
+    constexpr std::size_t most_together = 6;
+    for (std::size_t count = 2; count <= std::min(kept.size(), most_together); ++count)
+      try_dropping(std::span(kept).first(count));
     return rows;
   }
 

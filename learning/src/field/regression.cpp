@@ -116,8 +116,10 @@ double Regression::evaluate(std::span<const double> coefficients, std::span<doub
   return loss;
 }
 
-// A hundredth of the gradient's standard error.
-double Regression::tolerance() const { return 0.01 / std::sqrt(total_weight_ + 100); }
+// A hundredth of the length of the gradient's noise.
+double Regression::tolerance() const {
+  return 0.01 * std::sqrt(static_cast<double>(features_ * (classes_ - 1)) / (total_weight_ + 100));
+}
 
 // Proximal gradient with Barzilai-Borwein steps, each of which must beat the worst of the last few
 // values (SpaRSA; Wright, Nowak and Figueiredo, 2009).

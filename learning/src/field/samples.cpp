@@ -68,6 +68,15 @@ std::vector<T> gathered(const std::vector<T>& items, std::span<const std::uint32
 
 double Samples::total_weight() const { return std::reduce(weights.begin(), weights.end()); }
 
+std::vector<std::uint8_t> Samples::gaps() const {
+  std::vector<std::uint8_t> has_gap(num_rows());
+  for (const Column& column : columns) {
+    for (std::uint8_t* flag = has_gap.data(); const Cell cell : column.cells)
+      *flag++ |= cell == missing ? 1 : 0;
+  }
+  return has_gap;
+}
+
 void Samples::check() const {
   if (num_rows() > max_rows)
     throw Error(fmt::format("there are {} samples; the limit is {}.", num_rows(), max_rows));
@@ -136,11 +145,7 @@ Samples tally(const Samples& samples, std::span<const Variable> variables,
 }
 
 Samples complete_rows(Samples samples) {
-  std::vector<std::uint8_t> has_gap(samples.num_rows());
-  for (const Samples::Column& column : samples.columns) {
-    for (std::size_t row = 0; const Samples::Cell cell : column.cells)
-      has_gap[row++] |= cell == Samples::missing ? 1 : 0;
-  }
+  const std::vector<std::uint8_t> has_gap = samples.gaps();
   std::vector<std::uint32_t> kept;
   for (std::uint32_t row = 0; row < samples.num_rows(); ++row) {
     if (has_gap[row] == 0 && samples.weights[row] > 0) kept.push_back(row);

@@ -61,11 +61,7 @@ double mean_log_conditional(const FactorGraph& graph, std::span<const std::uint3
 std::optional<double> mean_log_likelihood(const FactorGraph& graph, const Samples& samples,
                                           const Budget& budget) {
   samples.check(graph);
-  std::vector<std::uint8_t> has_gap(samples.num_rows());
-  for (const Samples::Column& column : samples.columns) {
-    for (std::size_t row = 0; row < has_gap.size(); ++row)
-      has_gap[row] |= column.cells[row] == Samples::missing ? 1 : 0;
-  }
+  const std::vector<std::uint8_t> has_gap = samples.gaps();
   std::vector<std::size_t> complete;
   std::vector<std::size_t> incomplete;
   for (std::size_t row = 0; row < has_gap.size(); ++row) {

@@ -36,7 +36,9 @@ const GraphSchema& checked(const GraphSchema& schema) {
 }
 
 void refuse_hidden(const GraphExamples& examples, std::size_t graph, GraphLoss loss) {
-  if (!is_local(loss)) return;
+  const bool skips_gaps =
+      loss == GraphLoss::pseudo_likelihood && examples.num_labellings(graph) > 1;
+  if (!is_local(loss) || skips_gaps) return;
   for (std::size_t k = 0; k < examples.num_labellings(graph); ++k) {
     const std::span<const State> labels = examples.labels(graph, k);
     const auto found = std::ranges::find(labels, hidden_state);

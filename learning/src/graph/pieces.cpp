@@ -1,8 +1,12 @@
 #include "graph/pieces.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string_view>
 #include <unordered_map>
+
+#include "sepset/graph/support/error.hpp"
 
 namespace sepset::crf {
 namespace {
@@ -46,13 +50,22 @@ std::vector<std::vector<Variable>> neighbourhoods(const GraphStructure& structur
 }
 
 // A variable with few neighbours meets the same states again and again, so those are tallied.
+// A site with a hidden member is left out, which is sound if gaps fall completely at random.
 std::vector<Site> distinct_sites(const Piece& piece, const GraphExamples& examples) {
   const auto members = neighbourhoods(piece.wiring->structure());
   LabelTally tally(examples, piece.graph, piece.samples);
   std::vector<Site> sites;
   for (Variable v = 0; v < members.size(); ++v) {
     for (const auto [labelling, share] : tally.on(members[v])) {
-      sites.push_back({v, static_cast<std::uint32_t>(labelling), share});
+      const std::span<const State> labels = examples.labels(piece.graph, labelling);
+      if (std::ranges::none_of(members[v], [&](Variable u) { return labels[u] == hidden_state; }))
+        sites.push_back({v, static_cast<std::uint32_t>(labelling), share});
+    }
+    if (sites.empty() || sites.back().variable != v) {
+      throw Error(fmt::format(
+          "{}: variable {} or a neighbour is always hidden, but the loss pseudo-likelihood needs "
+          "every label of them at once. Use auto, trw or contrastive-divergence.",
+          examples.name(piece.graph), v));
     }
     require_memory(3 * static_cast<double>(sites.size() * sizeof(Site)), "pseudo-likelihood");
   }
@@ -92,6 +105,9 @@ void add_pieces(const Piece& whole, const GraphExamples& examples, std::vector<P
     }
     return;
   }
+
+  if (whole.loss == GraphLoss::pseudo_likelihood && std::ranges::any_of(samples, is_partial))
+    return add_pieces_of_sites(piece_of(whole, samples, false), examples, pieces);
 
   // Each partial labelling needs inference of its own, so threads get them in batches.
   constexpr std::size_t batch = 64;

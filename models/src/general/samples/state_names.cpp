@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <map>
+#include <memory>
 
 #include "samples/sample_table.hpp"
 #include "sepset/graph/support/csv.hpp"
@@ -24,17 +27,25 @@ InputError error_at(const TableHead& head, const TextColumn& column, std::size_t
   return {head.rest.file, column.first_lines[text], cause};
 }
 
-void check_letter_case(const TableHead& head, const TextColumn& column) {
+// Without letter case, Unicode's variant forms or a final full stop.
+std::string folded(std::string_view text) {
+  const std::string bare(text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0)));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> bytes(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(bare.c_str())), &std::free);
+  return bytes ? reinterpret_cast<const char*>(bytes.get()) : bare;
+}
+
+void check_spellings(const TableHead& head, const TextColumn& column) {
   std::map<std::string, std::string_view> spellings;
   for (std::size_t id = 0; id < column.texts.size(); ++id) {
     const std::string_view text = clean(column.texts[id]);
     if (means_missing(text) || parse_real(text)) continue;
-    const std::string_view first = spellings.emplace(ascii_lower(text), text).first->second;
+    const std::string_view first = spellings.emplace(folded(text), text).first->second;
     if (first == text) continue;
     throw error_at(
         head, column, id,
         fmt::format("column {} has both {} and {}. Spell them alike or, if they are "
-                    "different states, use --case-sensitive.",
+                    "different states, use --similar-names.",
                     in_quotes(head.names[column.place]), in_quotes(first), in_quotes(text)));
   }
 }
@@ -51,7 +62,7 @@ InputError too_many_states(const TableHead& head, const TextColumn& column, std:
 
 StateNames name_states(const TableHead& head, const TextColumn& column,
                        const SampleReadOptions& options) {
-  if (!options.case_sensitive) check_letter_case(head, column);
+  if (!options.similar_names) check_spellings(head, column);
   using Key = std::pair<double, std::string>;
   std::map<Key, std::vector<std::size_t>> texts_of;
   for (std::size_t id = 0; id < column.texts.size(); ++id) {

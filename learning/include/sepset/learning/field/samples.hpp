@@ -26,6 +26,8 @@ struct Samples {
   [[nodiscard]] std::size_t num_variables() const { return columns.size(); }
   [[nodiscard]] std::size_t num_rows() const { return weights.size(); }
   [[nodiscard]] double total_weight() const;
+  // For each row, 1 if it has a missing cell.
+  [[nodiscard]] std::vector<std::uint8_t> gaps() const;
   // Where a row falls in a table on these variables, unless it lacks one of them.
   [[nodiscard]] std::optional<std::size_t> entry(std::span<const Variable> scope,
                                                  std::size_t row) const {

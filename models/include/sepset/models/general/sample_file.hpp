@@ -27,7 +27,7 @@ struct SampleReadOptions {
   std::string weight_column;
   std::vector<std::string> ignored_columns;
   std::size_t max_states = 100;  // More suggest identifiers or measurements. A graph overrides it.
-  bool case_sensitive = false;   // Otherwise "Yes" beside "yes" is an error.
+  bool similar_names = false;    // Otherwise "Yes" beside "yes" is an error.
   std::size_t threads = 0;       // 0: one per core.
   std::stop_token stop;
 };
