@@ -50,7 +50,9 @@ def rows(case: str, arguments: argparse.Namespace) -> Iterator[str]:
     if case in SEGMENTATIONS:
         for engine in arguments.engines:
             for threads in arguments.threads:
-                yield measure(arguments.program, engine, threads, ITERATIONS, [*SEGMENTATIONS[case]])
+                yield measure(
+                    arguments.program, engine, threads, ITERATIONS, [*SEGMENTATIONS[case]]
+                )
     elif "SEPSET_DATA" in os.environ:
         folder = Path(os.environ["SEPSET_DATA"], "images/stereo", case)
         for threads in arguments.threads:

@@ -9,6 +9,23 @@
 #include "sepset/graph/support/error.hpp"
 
 namespace sepset {
+namespace {
+
+// Returns whether all of them are finite.
+template <class Real>
+bool to_costs(std::span<Real> values, bool are_probabilities, bool are_scores) {
+  if (are_probabilities) {
+    for (Real& value : values) value = -std::log(value);
+  } else if (are_scores) {
+    for (Real& value : values) value = -value;
+  }
+  unsigned unusual = 0;
+  for (const Real value : values)
+    unusual |= std::abs(value) < std::numeric_limits<Real>::infinity() ? 0U : 1U;
+  return unusual == 0;
+}
+
+}  // namespace
 
 UnaryCosts::UnaryCosts(const ImageView& values, Meaning meaning)
     : values_(values), meaning_(meaning) {
@@ -100,17 +117,13 @@ void UnaryCosts::finish_row(std::size_t row, Real* costs, std::size_t x_step,
   // A first pass, along whatever lies side by side, leaves little to do if all costs are finite.
   const bool planar = label_step != 1;
   const std::size_t length = planar ? width : width * labels;
-  unsigned unusual = 0;
+  bool all_finite = true;
   for (std::size_t run = 0; run < (planar ? labels : 1); ++run) {
     const std::span<Real> values(costs + run * label_step, length);
-    if (meaning_ == Meaning::probability) {
-      take_negative_logs(values);
-    } else if (meaning_ == Meaning::score) {
-      for (Real& value : values) value = -value;
-    }
-    for (const Real value : values) unusual |= std::abs(value) < infinite ? 0U : 1U;
+    all_finite = to_costs(values, meaning_ == Meaning::probability, meaning_ == Meaning::score) &&
+                 all_finite;
   }
-  if (unusual == 0 && pins_.empty()) return;
+  if (all_finite && pins_.empty()) return;
 
   const bool narrowed = sizeof(Real) < sizeof(double) && values_.type() == ElementType::float64;
   for (std::size_t x = 0; x < width; ++x) {

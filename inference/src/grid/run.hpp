@@ -26,7 +26,7 @@ class GridRun {
  public:
   using Scalar = T;
 
-  GridRun(const Grid& grid, const GridNeeds& needs, const ThreadPool& pool);
+  GridRun(const Grid& grid, const GridNeeds& needs, const ThreadPool& threads);
   GridRun(const GridRun&) = delete;
   GridRun& operator=(const GridRun&) = delete;
 
