@@ -2,7 +2,7 @@
 
 Times are on one thread. A pass is an iteration of training with the default optimiser, from the
 difference of a long and a short run. Needs GNU time, and SEPSET_DATA set to the folder that holds
-sequences/.
+sequences/. The case chain2-and-peer needs python-crfsuite.
 """
 
 import argparse
@@ -13,9 +13,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from cases import PEER_DEFAULTS
 from corpora import Corpora, Task
 from machine import describe_machine
 from ours import Sepset, seconds_per_iteration
+from peer import Crfsuite
 from process import Argument, run
 from table import time_row
 
@@ -82,6 +84,32 @@ def beside_chain(bench: Bench, structure: str, train: str, test: str) -> Iterato
         yield bench.measure(name, task, test_file, "--structure", name)
 
 
+def chain2(bench: Bench) -> Iterator[Result]:
+    return beside_chain(bench, "chain2", "conll2000/train.txt", "conll2000/test.txt")
+
+
+def chain2_and_peer(bench: Bench) -> Iterator[Result]:
+    """With the template and settings of chain_crf.py. CRFsuite's model is of the first order."""
+    train, test = (bench.corpora.chunking(split) for split in ("train", "test"))
+    for name in ("chain", "chain2"):
+        yield bench.measure(name, train, test.data, "--structure", name, *PEER_DEFAULTS)
+    crfsuite = Crfsuite(bench.corpora.scratch)
+    peer = crfsuite.train(bench.sepset.features(train), c2=1)
+    features = bench.sepset.features(test)
+    yield Result(
+        model="python-crfsuite",
+        score=f"{100 * crfsuite.accuracy(features):.2f} %",
+        training=peer.seconds,
+        tagging=crfsuite.tag_seconds(features, bench.repeats),
+        one_pass=peer.seconds_per_iteration,
+        passes=len(peer.iteration_seconds),
+    )
+
+
+def semi_markov(bench: Bench) -> Iterator[Result]:
+    return beside_chain(bench, "semi-markov", "conll2000/train.txt", "conll2000/test.txt")
+
+
 def tree(bench: Bench) -> Iterator[Result]:
     return beside_chain(bench, "tree", "ewt/train.conllu", "ewt/test.conllu")
 
@@ -128,10 +156,13 @@ def cascade(bench: Bench) -> Iterator[Result]:
 
 # The first result of each is the chain that the others are compared with.
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
+    "chain2": chain2,
+    "chain2-and-peer": chain2_and_peer,
     "tree": tree,
     "skip-chain": skip_chain,
     "factorial": factorial,
     "cascade": cascade,
+    "semi-markov": semi_markov,
 }
 
 
