@@ -4,6 +4,7 @@
 // toward a centre, and every two passes the centre moves with momentum (Lin, Mairal and Harchaoui,
 // 2015).
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -33,11 +34,25 @@ double momentum(std::size_t passes, double l2, double kappa) {
 // stiffer problem, of which the primal side is the lesser part. The last few steps disturb the
 // busiest weights on top of that, which counts for more the fewer examples there are. The pull adds
 // the distance from that problem's optimum to the true one.
-double estimated_distance(const FitContext& context, const DualState& state,
-                          const DualState::Pass& pass) {
+struct Distance {
+  double of_steps = 0;
+  double of_centre = 0;
+};
+
+Distance estimated_distance(const FitContext& context, const DualState& state,
+                            const DualState::Pass& pass) {
   const double share = 1.0 / 3 + 1500 / static_cast<double>(context.problem.num_examples());
   const double curvature = std::max(context.options.l2, 1e-3 * context.options.l1);
-  return share * pass.divergence + state.squared_pull() / (4 * curvature);
+  return {share * pass.divergence, state.squared_pull() / (4 * curvature)};
+}
+
+// With many features to an example the centre settles first, and the steps are what is slow. A
+// stiffer problem lets them be longer.
+bool lacks_stiffness(const DualState& state, Penalty penalty, std::size_t passes,
+                     Distance distance) {
+  constexpr std::array<std::size_t, 2> earliest = {20, 36};  // The pass for each doubling.
+  return penalty.l1 == 0 && state.doublings() < earliest.size() &&
+         passes >= earliest[state.doublings()] && distance.of_centre < distance.of_steps;
 }
 
 // Judges the distances, pass by pass.
@@ -78,8 +93,10 @@ bool has_bound(const FitContext& context) {
   return context.options.l2 > 0 && context.problem.is_fully_observed();
 }
 
+// The counts are kept divided by the stiffness, so their rounding shows more after each doubling.
 double proved_optimum(const FitContext& context, const DualState& state) {
-  return state.lower_bound() - rounding_noise<float>(context.problem);
+  const double growth = std::pow(4, static_cast<double>(state.doublings()));
+  return state.lower_bound() - growth * rounding_noise<float>(context.problem);
 }
 
 // With few examples the estimate is wary, and the proof can come first. It takes a pass of its own,
@@ -97,14 +114,18 @@ StopReason run_passes(const FitContext& context, DualState& state, double tolera
   using Verdict = Monitor::Verdict;
   const FitOptions& options = context.options;
   Monitor monitor(options.penalty());
+  Distance parts;
   while (result.iterations < options.iteration_limit()) {
     if (state.kappa() > 0 && result.iterations > 0 && result.iterations % passes_per_centre == 0) {
       state.move_centre(momentum(result.iterations, options.l2, state.kappa()));
+      if (lacks_stiffness(state, options.penalty(), result.iterations, parts))
+        state.double_stiffness();
     }
     const DualState::Pass pass = state.run_pass();
     ++result.iterations;
     const double objective = pass.loss + state.penalty();
-    const double distance = estimated_distance(context, state, pass) / objective_scale(objective);
+    parts = estimated_distance(context, state, pass);
+    const double distance = (parts.of_steps + parts.of_centre) / objective_scale(objective);
     if (!context.report({Algorithm::dual, result.iterations, objective, distance,
                          [&] { return state.weights(); }})) {
       return StopReason::stopped_early;

@@ -266,6 +266,19 @@ void DualState::move_centre(double momentum) {
   });
 }
 
+void DualState::double_stiffness() {
+  ++doublings_;
+  kappa_ += stiffness_;
+  stiffness_ *= 2;
+  threshold_ /= 2;
+  for_chunks(context_.pool, sums_.size(), [&](Chunk c) {
+    c(sums_) = (c(sums_) + c(centre_)) / 2;
+    for (Shard& shard : shards_) {
+      if (!shard.sums.empty()) c(shard.sums) = c(sums_);
+    }
+  });
+}
+
 Buffer<double> DualState::weights() const {
   Buffer<double> weights(sums_.size());
   for_chunks(context_.pool, sums_.size(),

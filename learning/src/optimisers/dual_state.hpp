@@ -37,7 +37,10 @@ class DualState {
 
   // centre = w + momentum (w - the w of the previous call)
   void move_centre(double momentum);
+  // By raising kappa, which must be above 0.
+  void double_stiffness();
 
+  [[nodiscard]] std::size_t doublings() const { return doublings_; }
   [[nodiscard]] double kappa() const { return kappa_; }
   [[nodiscard]] Buffer<double> weights() const;
   // The same, after freeing all else.
@@ -86,6 +89,7 @@ class DualState {
   // An estimate that is too low makes an example overshoot, until its divergence stands out. Those
   // above this are measured exactly.
   double outlier_divergence_ = std::numeric_limits<double>::infinity();
+  std::size_t doublings_ = 0;
   bool measures_exactly_ = false;
   bool is_first_pass_ = true;
 
