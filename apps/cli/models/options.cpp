@@ -81,7 +81,7 @@ void add_structure(CLI::App& command, StructureOptions& structure) {
       ->check(at_least(1));
   command
       .add_option("--max-segment", structure.max_segment,
-                  "For semi-markov: the most tokens in a segment")
+                  "For semi-markov: the longest segment that is scored as a whole")
       ->check(at_least(1));
 }
 

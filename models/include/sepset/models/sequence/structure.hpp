@@ -28,7 +28,7 @@ struct StructureOptions {
   Structure kind = Structure::chain;
   std::size_t document_length = 0;  // Of a skip-chain: the most sequences in a document.
   std::size_t max_links = 0;        // Of a skip-chain: from a word to its earlier repeats.
-  std::size_t max_segment = 0;      // Of a semi-Markov model: the most tokens in a segment.
+  std::size_t max_segment = 0;      // Of a semi-Markov model: the most tokens scored as a whole.
   GraphLoss loss{};                 // By default `automatic`.
 
   bool operator==(const StructureOptions&) const = default;
