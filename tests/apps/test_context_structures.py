@@ -16,7 +16,8 @@ def spelt(words, kind, scheme, before=None):
         labels[0] = "B"
     if scheme == "IOBES":
         labels[-1] = "E" if len(words) > 1 else "S"
-    return [f"{w} {label}-{kind}" if kind else f"{w} O" for w, label in zip(words, labels)]
+    rows = zip(words, labels, strict=True)
+    return [f"{word} {label}-{kind}" if kind else f"{word} O" for word, label in rows]
 
 
 def named(count, scheme="IOB2"):
@@ -62,7 +63,7 @@ def test_semi_markov_sees_both_ends_of_a_segment(sepset, labels):
     text = ""
     for first, last in [*itertools.product("ab", "cd")] * 5:
         kind = "X" if first + last in ("ac", "bd") else "Y"
-        rows = zip([first, "x", "x", last], labels.format(kind).split())
+        rows = zip([first, "x", "x", last], labels.format(kind).split(), strict=True)
         text += "".join(f"{word} {label}\n" for word, label in rows) + "so O\n\n"
     train(sepset, "chain", text)
     assert accuracy(sepset) < 0.9
@@ -177,8 +178,27 @@ def test_attributes_that_come_ready_made(sepset, structure):
     assert accuracy(sepset) == 1
 
 
+@EACH
+def test_continuing_keeps_every_weight_and_takes_new_labels(sepset, structure):
+    train(sepset, structure, named(30), template="U0:%x[0,0]\nB0:%x[0,0]\nB\n")
+    Path("more").write_text("acme B-ORG\nnew I-ORG\ninc I-ORG\nleft O\n\n" * 9)
+    sepset("train more -o adapted --continue model")
+    assert sepset.json("eval adapted more")["accuracy"] == 1
+    assert sepset.json("eval adapted train")["accuracy"] > 0.9
+
+    Path("some").write_text("zoe B-PER\nleft O\n")
+    sepset("train some -o held --continue model --l2 1e9")
+    before, after = (
+        sepset.json(f"tag {model} --nbest 9", "for\nnew\nyork\nanna\nmeyer\n")["nbest"]
+        for model in ("model", "held")
+    )
+    for old, new in zip(before, after, strict=True):
+        assert new["labels"] == old["labels"]
+        assert new["probability"] == pytest.approx(old["probability"], rel=1e-3)
+
+
 def test_what_they_cannot_do_is_refused(sepset):
     train(sepset, "chain2", named(9))
-    assert "chain2 cannot" in sepset.error("train train -o other --continue model")
+    assert "chain2 cannot" in sepset.error("train train -o other --structure chain2 --loss bethe")
     assert "semi-markov" in sepset.error("train train -o other --structure chain2 --max-segment 4")
     assert not Path("other").exists()

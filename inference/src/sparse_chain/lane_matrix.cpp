@@ -11,6 +11,7 @@ template <class T>
 LaneMatrix<T>::LaneMatrix(std::span<const Entry> entries, std::size_t outputs, std::size_t lanes)
     : starts(outputs / lanes + 1, 0), slots(entries.size()) {
   std::vector<std::pair<std::uint64_t, std::uint32_t>> by_block;
+  by_block.reserve(entries.size());
   for (std::uint32_t e = 0; e < entries.size(); ++e) {
     by_block.emplace_back(entries[e].output / lanes << 32 | entries[e].input / lanes, e);
   }

@@ -37,6 +37,7 @@ void build_matrices(const StateGraph& graph, Lattice<T>& lattice) {
   const auto states = static_cast<State>(graph.num_states());
   const auto junctions = static_cast<std::uint32_t>(lattice.stride);  // Where they are in a row.
   std::vector<typename LaneMatrix<T>::Entry> entries;
+  entries.reserve(graph.links.size() + states);
   for (const auto [from, to] : graph.links)
     entries.push_back({from < states ? from : from - states + junctions, to});
   for (State s = 0; s < states; ++s) {
@@ -61,6 +62,7 @@ void list_arrivals(const StateGraph& graph, Lattice<T>& lattice) {
   std::vector<std::vector<std::uint32_t>> leaving(states + graph.num_junctions);
   for (std::uint32_t k = 0; k < graph.links.size(); ++k) leaving[graph.links[k].from].push_back(k);
   std::vector<std::pair<Label, State>> by_label;
+  by_label.reserve(states);
   for (State s = 0; s < states; ++s) by_label.emplace_back(graph.label(s), s);
   std::ranges::sort(by_label);
 

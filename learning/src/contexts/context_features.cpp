@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "contexts/context_problem.hpp"
+#include "contexts/part_weights.hpp"
 #include "sepset/graph/support/error.hpp"
 #include "sepset/graph/support/simd.hpp"
 
@@ -25,9 +26,23 @@ struct Traced {
   }
 };
 
+// Attributes, the table that they score, and what they are multiplied by.
+struct Input {
+  const Observations& observations;
+  std::size_t table;
+  float value;
+};
+
+PartWeights kept_parts(const LabelContexts& contexts, std::span<const ChainWeights* const> tables,
+                       std::span<const Input> inputs) {
+  if (tables.empty()) return {};
+  std::vector<std::size_t> attributes;
+  for (const Input& input : inputs) attributes.push_back(input.observations.states.count);
+  return to_parts(contexts, tables, attributes);
+}
+
 // Which attributes occur `least` times or more.
 std::vector<bool> frequent(const Attributes& attributes, double least) {
-  if (least <= 1) return {};
   Buffer<std::uint32_t> uses(attributes.count, 0);
   for (const std::uint32_t id : attributes.ids) ++uses[id];
   std::vector<bool> is_frequent(attributes.count);
@@ -35,11 +50,11 @@ std::vector<bool> frequent(const Attributes& attributes, double least) {
   return is_frequent;
 }
 
-// A weight exists for each column that the labels select, with each attribute of its row that is
-// `wanted`, or with each of them if that is empty. The last column may stand for "none".
+// A weight exists for each column that the labels select, with each attribute of its row. Given
+// `wanted`, only those count. Otherwise all do, but the last column stands for "none".
 AttributeFeatures features_of(const Traced& data, std::size_t table, const Attributes& attributes,
-                              const std::vector<bool>& wanted, bool last_is_none,
-                              double min_count) {
+                              const std::vector<bool>* wanted,
+                              const AttributeFeatureOptions& options) {
   const auto [kind, rows, columns] = data.contexts.tables()[table];
   const std::vector<std::uint32_t>& entries = data.contexts.graph().tables[table].entries;
   Observations selected{data.starts, {attributes.count}};
@@ -50,20 +65,21 @@ AttributeFeatures features_of(const Traced& data, std::size_t table, const Attri
     if (t == data.starts[s + 1]) ++s;
     const std::uint32_t entry = entries[data.paths[t]];
     answers.labels.push_back(static_cast<Label>(entry % stride));
-    if (data.is_sure(s, t) && !(last_is_none && entry + 1 == columns)) {
+    if (data.is_sure(s, t) && (wanted != nullptr || entry + 1 != columns)) {
       attributes.for_each(t * rows + entry / stride, [&](std::uint32_t id, float value) {
-        if (!wanted.empty() && !wanted[id]) return;
+        if (wanted != nullptr && !(*wanted)[id]) return;
         kept.ids.push_back(id);
         if (!attributes.values.empty()) kept.values.push_back(value);
       });
     }
     kept.starts.push_back(kept.ids.size());
   }
-  return {selected, answers, {UnseenWeights::none, false, true, min_count}};
+  return {selected, answers, options};
 }
 
 // A map with no rows, whose shared weights are the triples.
-FeatureMap map_of_triples(const Traced& data, const ContextFeatureOptions& options) {
+FeatureMap map_of_triples(const Traced& data, const ContextFeatureOptions& options,
+                          std::span<const double> kept) {
   const std::size_t size = padded(data.contexts.triple_places());
   const std::size_t sequences = data.starts.size() - 1;
   FeatureMap map{.stride = padded(1), .num_weights = size, .shared_weights = size};
@@ -80,55 +96,13 @@ FeatureMap map_of_triples(const Traced& data, const ContextFeatureOptions& optio
   map.curvature_hints.assign(size, 0);
   for (std::size_t k = 0; options.transitions && k < data.contexts.triples().size(); ++k) {
     const bool is_seen = counts[k] > 0 && counts[k] >= options.min_count;
-    if (!is_seen && options.unseen_weights == UnseenWeights::none) continue;
+    const bool is_kept = !kept.empty() && kept[k] != 0;
+    if (!is_seen && !is_kept && options.unseen_weights == UnseenWeights::none) continue;
     map.is_weight[k / 16] |= static_cast<std::uint16_t>(1U << k % 16);
     const auto count = static_cast<float>(counts[k]);
     map.curvature_hints[k] = curvature_hint(count, count);
   }
   return map;
-}
-
-// Ends a row of weights, which are given in any order.
-void add_row(std::vector<std::pair<std::size_t, double>>& row, ChainWeights& weights) {
-  std::ranges::sort(row);
-  for (const auto& [label, value] : row) {
-    if (static_cast<float>(value) == 0) continue;
-    weights.labels.push_back(static_cast<std::uint16_t>(label));
-    weights.values.push_back(static_cast<float>(value));
-  }
-  weights.starts.push_back(static_cast<std::uint32_t>(weights.values.size()));
-  row.clear();
-}
-
-// Fills the rows of transitions, which `pairs` has left empty.
-void add_triples(const LabelContexts& contexts, std::span<const double> values,
-                 ChainWeights& pairs) {
-  ChainWeights front{.starts = {0}};
-  std::vector<std::pair<std::size_t, double>> row;
-  const auto triples = contexts.triples();
-  for (std::size_t first = 0, k = 0; first < pairs.num_labels; ++first) {
-    for (; k < triples.size() && triples[k].first == first; ++k)
-      row.emplace_back(triples[k].second, values[k]);
-    add_row(row, front);
-  }
-  pairs.labels.insert(pairs.labels.begin(), front.labels.begin(), front.labels.end());
-  pairs.values.insert(pairs.values.begin(), front.values.begin(), front.values.end());
-  for (std::uint32_t& start : pairs.starts) start += front.starts.back();
-  std::ranges::copy(front.starts, pairs.starts.begin());
-}
-
-// A chain has a row for each edge attribute and label before, where `edges` has one for all pairs.
-void add_edge_rows(const ContextShape& shape, const ChainWeights& edges, ChainWeights& chain) {
-  chain.num_edge_attributes = edges.num_state_attributes;
-  std::vector<std::vector<std::pair<std::size_t, double>>> rows(chain.num_labels);
-  for (std::size_t row = edges.state_row(0); row < edges.num_rows(); ++row) {
-    for (std::size_t k = edges.starts[row]; k < edges.starts[row + 1]; ++k) {
-      if (edges.values[k] == 0) continue;
-      const LabelPair pair = shape.pairs[edges.labels[k]];
-      rows[pair.first].emplace_back(pair.second, edges.values[k]);
-    }
-    for (auto& own : rows) add_row(own, chain);
-  }
 }
 
 }  // namespace
@@ -154,32 +128,42 @@ ContextFeatures::ContextFeatures(LabelContexts contexts, Observations observatio
                      std::span(data.paths).subspan(starts[s]));
   }
 
+  std::vector<Input> inputs = {{observations, 0, 1}};
+  for (std::size_t k = 1; k < tables.size(); ++k) {
+    const bool has_segments = tables[k].kind == ContextTable::segments;
+    inputs.push_back(has_segments ? Input{segments, k, 1}
+                                  : Input{observations, k, options.context_value});
+  }
+  if (has_edges) inputs.push_back({edges, 1, 1});
+  const PartWeights kept = kept_parts(*contexts_, options.kept, inputs);
+  const std::vector<bool> is_frequent = frequent(observations.states, options.least_uses);
+
   std::vector<FeatureMap> maps;
   std::vector<float> values;
-  const auto add_part = [&](AttributeFeatures features, const Observations& input, float value) {
+  for (const auto& [input, table, value] : inputs) {
+    const ChainWeights* const own = kept.parts.empty() ? nullptr : &kept.parts[maps.size()];
     // Local features have no matrix of transitions, and these none for the label before either.
-    const Path before(maps.empty() ? 0 : input.starts.back(), 0);
+    const Path before(table == 0 ? 0 : input.starts.back(), 0);
+    AttributeFeatures features =
+        table == 0 ? AttributeFeatures(input, labelling,
+                                       {options.unseen_weights, options.transitions, false,
+                                        options.min_count, own})
+                   : features_of(data, table, input.states,
+                                 &input == &observations ? &is_frequent : nullptr,
+                                 {UnseenWeights::none, false, true, options.min_count, own});
+    if (own != nullptr) {
+      for (const double weight : features.pack(*own)) kept_.push_back(weight / value);
+    }
     maps.push_back(features.compile(input, pool, before));
+    values.push_back(value);
     size_ += features.size();
     parts_.push_back({std::move(features), maps.back().num_weights, value});
-    values.push_back(value);
-  };
-  add_part({observations,
-            labelling,
-            {options.unseen_weights, options.transitions, false, options.min_count}},
-           observations, 1);
-  const std::vector<bool> is_frequent = frequent(observations.states, options.least_uses);
-  for (std::size_t k = 1; k < tables.size(); ++k) {
-    if (tables[k].kind == ContextTable::segments) {
-      add_part(features_of(data, k, segments.states, {}, true, options.min_count), segments, 1);
-    } else {
-      add_part(features_of(data, k, observations.states, is_frequent, false, options.min_count),
-               observations, options.context_value);
-    }
   }
-  if (has_edges)
-    add_part(features_of(data, 1, edges.states, {}, true, options.min_count), edges, 1);
-  maps.push_back(map_of_triples(data, options));
+  maps.push_back(map_of_triples(data, options, kept.triples));
+  if (!kept.parts.empty()) {
+    kept_.insert(kept_.end(), kept.triples.begin(), kept.triples.end());
+    kept_.resize(kept_.size() + maps.back().num_weights - kept.triples.size(), 0);
+  }
   values.push_back(1);
   for (const std::uint16_t bits : maps.back().is_weight) size_ += std::popcount(bits);
   problem_ = std::make_unique<ContextProblem>(contexts_, std::move(maps), std::move(values), starts,
@@ -193,12 +177,7 @@ std::vector<ChainWeights> ContextFeatures::unpack(std::span<const double> weight
     for (float& weight : tables.back().values) weight *= value;
     weights = weights.subspan(num_weights);
   }
-  if (contexts_->shape().has_triples) add_triples(*contexts_, weights, tables[1]);
-  if (tables.size() > contexts_->tables().size()) {
-    add_edge_rows(contexts_->shape(), tables.back(), tables[0]);
-    tables.pop_back();
-  }
-  return tables;
+  return to_tables(*contexts_, {std::move(tables), {weights.begin(), weights.end()}});
 }
 
 }  // namespace sepset

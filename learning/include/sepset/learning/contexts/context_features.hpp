@@ -17,6 +17,9 @@ struct ContextFeatureOptions {
   double least_uses = 0;
   // What it is multiplied by there. Below 1, those weights are held back more than the label's.
   float context_value = 1;
+  // Empty, or tables as unpack() gives them, whose weights exist in any case. They have the same
+  // pairs, and may lack the last labels and attributes.
+  std::vector<const ChainWeights*> kept;
 };
 
 // The features of a second-order or semi-Markov chain: which weights exist, and where each stands
@@ -30,6 +33,9 @@ class ContextFeatures {
 
   // The number of weights, without the gaps that the optimiser's vector has.
   [[nodiscard]] std::size_t size() const { return size_; }
+
+  // The options' kept weights, if any, as the optimiser's vector.
+  [[nodiscard]] Buffer<double> take_kept() { return std::move(kept_); }
 
   // The conditional likelihood of the labels. It suits with_label_sets() and with_offsets(), and
   // can be taken once.
@@ -49,6 +55,7 @@ class ContextFeatures {
   std::shared_ptr<const LabelContexts> contexts_;
   std::vector<Part> parts_;  // One for each table, and one more if there are edge attributes.
   std::size_t size_ = 0;
+  Buffer<double> kept_;
   std::unique_ptr<Problem> problem_;
 };
 

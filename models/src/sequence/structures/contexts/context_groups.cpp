@@ -16,6 +16,7 @@ constexpr std::string_view up_to = " up to ";
 // Of each label.
 std::vector<std::string> type_names(const StringTable& labels) {
   std::vector<std::string> names;
+  names.reserve(labels.size());
   for (Label j = 0; j < labels.size(); ++j) names.emplace_back(labels[j]);
   const SpanLabels spans(labels);
   for (StringTable::Id type = 0; spans.mark_spans() && type < spans.types().size(); ++type) {

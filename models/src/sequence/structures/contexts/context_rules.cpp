@@ -35,12 +35,30 @@ ContextShape choose_shape(const SequenceModel::Parts& parts, const LabelledData&
   return shape;
 }
 
+// A model that is continued keeps its pairs and lengths, since its weights are for those.
+void keep_shape_of(const SequenceModel& base, ContextShape& shape) {
+  const ContextShape old = shape_of(base).value_or(shape);
+  if (!std::ranges::equal(old.segments.types,
+                          std::span(shape.segments.types).first(old.segments.types.size())))
+    throw Error("the new labels do not mark segments in the way that the model's do.");
+  shape.pairs = old.pairs;
+  std::ranges::copy(old.segments.longest, shape.segments.longest.begin());
+}
+
+std::vector<const ChainWeights*> base_tables(const TrainingPlan& plan) {
+  if (!plan.base) return {};
+  std::vector<const ChainWeights*> tables = {&plan.base->chain};
+  for (const WeightGroup& group : plan.base->groups) tables.push_back(&group.weights);
+  return tables;
+}
+
 ContextFeatureOptions feature_options(const TrainingPlan& plan, std::size_t tokens) {
   return {.unseen_weights = plan.options.unseen_weights,
           .transitions = plan.parts.has_transitions(),
           .min_count = plan.options.min_count,
           .least_uses = std::min(static_cast<double>(tokens) / 500, 300.0),
-          .context_value = 0.5F};
+          .context_value = 0.5F,
+          .kept = base_tables(plan)};
 }
 
 // Of every segment that there could be, in a position each.
@@ -71,14 +89,17 @@ Observations observe_segments(const Corpus& corpus, const SegmentReader& reader,
 StructureProblem make_problem(const TrainingPlan& plan, LabelledData& data,
                               const ThreadPool& pool) {
   const SequenceModel::Parts& parts = plan.parts;
-  LabelContexts contexts(choose_shape(parts, data), parts.allowed);
+  ContextShape shape = choose_shape(parts, data);
+  if (plan.options.base != nullptr) keep_shape_of(*plan.options.base, shape);
+  LabelContexts contexts(std::move(shape), parts.allowed);
   std::vector<WeightGroup> groups = groups_for(contexts, parts.labels);
   Observations segments;
   if (const Segmentation& segmentation = contexts.shape().segments; !segmentation.empty()) {
     constexpr std::size_t fewest_sightings = 2;  // With one, an attribute only memorises it.
     SegmentReader reader(parts.featurizer.columns());
-    const StringTable& names = groups.back().attributes.emplace(
-        reader.learn(data.corpus, data.labelling, segmentation, fewest_sightings));
+    StringTable& names = groups.back().attributes.emplace();
+    if (plan.base) names = plan.base->groups.back().attributes.value_or(StringTable());
+    reader.learn(data.corpus, data.labelling, segmentation, fewest_sightings, names);
     throw_if_cancelled(plan.options.fit.stop);
     segments = observe_segments(data.corpus, reader, names, segmentation.longest_of_all(), pool);
   }
@@ -87,7 +108,7 @@ StructureProblem make_problem(const TrainingPlan& plan, LabelledData& data,
       std::move(contexts), std::move(data.observations), segments, data.labelling,
       feature_options(plan, data.labelling.labels.size()), pool);
 
-  StructureProblem made{features->take_problem(), features->size()};
+  StructureProblem made{features->take_problem(), features->size(), features->take_kept()};
   made.unpack = [features, groups = std::move(groups)](std::span<const double> weights) {
     std::vector<ChainWeights> tables = features->unpack(weights);
     LearntWeights learnt{std::move(tables[0]), groups};
@@ -105,6 +126,7 @@ StructureRules context_rules(std::string_view title, StructureOptions defaults) 
                   .edge_attributes = true,
                   .label_sets = true,
                   .class_weights = true,
+                  .continuation = true,
                   .nbest = true,
                   .spans = true},
           .make_problem = make_problem,

@@ -117,10 +117,9 @@ std::string SegmentReader::spell(const Rule& rule, std::size_t begin, std::size_
   return name;
 }
 
-StringTable SegmentReader::learn(const Corpus& corpus, const Labelling& labelling,
-                                 const Segmentation& segments, std::size_t least) {
+void SegmentReader::learn(const Corpus& corpus, const Labelling& labelling,
+                          const Segmentation& segments, std::size_t least, StringTable& names) {
   FingerprintMap counts;
-  StringTable names;
   std::size_t current = corpus.num_sequences();
   for_each_segment(segments, labelling, corpus.starts, [&](auto sequence, auto begin, auto end) {
     if (end - begin > segments.longest[segments.types[labelling.labels[begin]]]) return;
@@ -135,7 +134,6 @@ StringTable SegmentReader::learn(const Corpus& corpus, const Labelling& labellin
       if (count == least) names.intern(spell(rules_[r], begin - first, end - first));
     }
   });
-  return names;
 }
 
 void SegmentReader::observe(const Corpus& corpus, std::size_t sequence, std::size_t longest,

@@ -20,9 +20,9 @@ class SegmentReader {
   // The first of the columns has the words.
   explicit SegmentReader(std::span<const std::size_t> columns);
 
-  // The attributes that the labelled segments show `least` times or more.
-  [[nodiscard]] StringTable learn(const Corpus& corpus, const Labelling& labelling,
-                                  const Segmentation& segments, std::size_t least);
+  // Adds to `names` the attributes that the labelled segments show `least` times or more.
+  void learn(const Corpus& corpus, const Labelling& labelling, const Segmentation& segments,
+             std::size_t least, StringTable& names);
 
   // Appends a sequence to `out`, with `longest` positions for each token: the segments of 1, 2, ...
   // tokens that end with it. They get those of their attributes that are `known`.
