@@ -19,7 +19,8 @@ struct Discs {
     for (std::size_t p = 0; p < shape.pixels(); ++p) {
       const double x = (p % shape.width + 0.5) / shape.width;
       const double y = (p / shape.width % shape.height + 0.5) / shape.height;
-      const double z = (p / shape.width / shape.height + 0.5) / shape.depth;
+      const std::size_t slice = p / shape.width / shape.height;
+      const double z = (slice + 0.5) / shape.depth;
       const auto is_near = [&](double centre) {
         return std::hypot(x - centre, (y - 0.5) / 2, (z - 0.5) / 3) < 0.15;
       };

@@ -103,7 +103,7 @@ class Cut final : public CutSolver::Engine {
         network_(topology_) {
     if (use == Use::again) network_.received.resize(size());
   }
-  static const Topology& fitting(const Topology& topology, const Budget& budget) {
+  static Topology fitting(Topology topology, const Budget& budget) {
     Network<Topology>::check_size(topology, 0, budget);
     return topology;
   }

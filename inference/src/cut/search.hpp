@@ -9,6 +9,9 @@
 
 namespace sepset::cut {
 
+// Like &&, but without branches.
+inline bool all_hold(auto... tests) { return (static_cast<unsigned>(tests) & ...) != 0; }
+
 // Augmenting paths from two forests that are repaired, not rebuilt, after each path (Boykov and
 // Kolmogorov, 2004). Nodes with positive excess are the roots of the source's forest, and those
 // with negative excess of the sink's. A search touches nothing beyond closed nodes, so those of
@@ -93,8 +96,8 @@ class Network<Topology>::Search {
   }
 
   void plant(Node node) {
-    const double excess = net_.excess[node];
-    net_.tree_[node] = static_cast<Tree>(int{excess < 0} + 2 * int{excess == 0});
+    const double own = net_.excess[node];
+    net_.tree_[node] = static_cast<Tree>(int{own < 0} + 2 * int{own == 0});
     set_parent(node, root);
     net_.is_queued_[node] = Flag::no;
     net_.marks_[node] = {0, 0};
@@ -155,8 +158,8 @@ class Network<Topology>::Search {
   bool grow(Node node) {
     const auto is_reachable = [&](Slot slot) {
       const Tree tree = tree_at(node, slot);
-      return (tree != side) & (tree != Tree::closed) &
-             (net_.residual[parent_arc<side>(node, slot) ^ 1] > 0);
+      return all_hold(tree != side, tree != Tree::closed,
+                      net_.residual[parent_arc<side>(node, slot) ^ 1] > 0);
     };
     return graph().find_slot(node, is_reachable, [&](Slot slot) {
       const Node other = graph().head(node, slot);
@@ -225,8 +228,8 @@ class Network<Topology>::Search {
       return net_.residual[parent_arc<side>(node, slot)] > 0;
     };
     const auto may_adopt = [&](Slot slot) {
-      return is_kin(slot) & can_feed(slot) & !is_child(node, slot) &
-             (parent(graph().head(node, slot)) != orphan);
+      return all_hold(is_kin(slot), can_feed(slot), !is_child(node, slot),
+                      parent(graph().head(node, slot)) != orphan);
     };
     steps_left_ -= graph().degree(node);
     std::uint32_t best_depth = rootless;

@@ -16,6 +16,7 @@ constexpr std::size_t block_nodes = 1 << 14;  // With their arcs, about a megaby
 std::vector<Run> pieces_of(std::size_t length, std::size_t side) {
   const std::size_t count = std::max<std::size_t>(1, (length + side / 2) / side);
   std::vector<Run> pieces;
+  pieces.reserve(count);
   for (std::size_t k = 0; k < count; ++k) {
     pieces.push_back(
         {static_cast<Node>(length * k / count), static_cast<Node>(length * (k + 1) / count)});
