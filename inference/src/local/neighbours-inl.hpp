@@ -52,8 +52,7 @@ HWY_INLINE T* own_scores(const N& around) {
   T* const scores = around.workspace.belief.data();
   const T* const unary = around.view.unary + around.row();
   const std::size_t length = around.block.row_length;
-  for (std::size_t at = 0; at < length; at += lanes<T>)
-    store(load_streaming(unary + at), scores + at);
+  for (std::size_t at = 0; at < length; at += lanes<T>) store(load(unary + at), scores + at);
   return scores;
 }
 

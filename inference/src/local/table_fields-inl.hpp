@@ -14,7 +14,7 @@ namespace sepset::HWY_NAMESPACE {
 
 template <bool Wide>
 struct TableFields : TableNeighbours<local::FieldView, double, Wide> {
-  void add_expected(bool shared, double* scores) const {
+  HWY_INLINE void add_expected(bool shared, double* scores) const {
     for (std::size_t k = 0; k < this->slots.size(); ++k) {
       const Vec<double> share = splat(shared ? 1 / static_cast<double>(this->arity(k)) : 1.0);
       this->template contract_slot<ExpectationRing>(
