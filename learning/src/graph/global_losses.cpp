@@ -18,6 +18,12 @@ template <class T>
 GraphSolverOptions GlobalLosses<T>::options_for(const Piece& piece) const {
   GraphSolverOptions options = options_;
   options.method = piece.method;
+  // The optimisers turn to double for the last digits, which the convex messages can be made to
+  // give.
+  if (std::is_same_v<T, double> && piece.method == GraphMethod::tree_reweighted) {
+    options.tolerance = std::max(options.tolerance / 30, 1e-6);
+    options.max_iterations = 2000;
+  }
   options.seed += 0x9E3779B97F4A7C15 * (piece.graph + 1);
   if (!piece.samples.empty()) options.seed += piece.samples[0].labelling << 32;
   return options;

@@ -72,10 +72,11 @@ std::vector<Site> distinct_sites(const Piece& piece, const GraphExamples& exampl
   return sites;
 }
 
-// Every piece computes all of the graph's potentials, so they are only as many as threads need.
+// Every piece computes all of the graph's potentials, so it must have far more sites than rows.
 void add_pieces_of_sites(Piece piece, const GraphExamples& examples, std::vector<Piece>& pieces) {
-  constexpr std::size_t fewest_sites = 20000;
   constexpr std::size_t most_pieces = 32;
+  const std::size_t rows = piece.wiring->num_scores() / piece.wiring->structure().stride();
+  const std::size_t fewest_sites = 20000 + 4 * rows;
   const std::vector<Site> sites = distinct_sites(piece, examples);
   piece.samples.clear();
   const std::size_t count = std::clamp<std::size_t>(sites.size() / fewest_sites, 1, most_pieces);
