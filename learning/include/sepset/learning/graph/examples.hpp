@@ -125,8 +125,8 @@ class GraphExamples {
   std::vector<std::string> names_;
   std::vector<Start> starts_ = {{}};
   Buffer<KindId> kinds_;
-  Buffer<FactorRecord> factors_ = {
-      FactorRecord{0, 0, Features::none}};  // The first, like the next, only marks 0.
+  // In these two the first record only marks where the others begin.
+  Buffer<FactorRecord> factors_ = {FactorRecord{0, 0, Features::none}};
   Buffer<LabellingRecord> labellings_ = {LabellingRecord{}};
   Buffer<Variable> scopes_;
   Buffer<State> labels_;
