@@ -107,7 +107,16 @@ def test_objective_labels_and_marginals_match_enumeration(sepset):
 
 @pytest.mark.parametrize(
     "loss",
-    "auto bethe trw mean-field pseudo-likelihood piecewise contrastive-divergence max-margin".split(),
+    [
+        "auto",
+        "bethe",
+        "trw",
+        "mean-field",
+        "pseudo-likelihood",
+        "piecewise",
+        "contrastive-divergence",
+        "max-margin",
+    ],
 )
 def test_edges_help_on_the_example(sepset, loss):
     data, test = EXAMPLES / "train.jsonl", EXAMPLES / "test.jsonl"
@@ -184,9 +193,11 @@ def test_a_hidden_kind_learns_what_no_visible_one_can(sepset):
         ({"nodes": [{"features": "x"}]}, "a list in [ ] or an object"),
         ({"nodes": [{"kind": "h"}], "edges": []}, 'no node of kind "h" has a label'),
         ({"directed": False}, "the tying symmetric here, but none before"),
-        (grid(40), "exact"),
+        (grid(40), "too wide for the loss exact"),
+        (grid(5) | {"factors": [list(range(25))]}, 'group "factor" has a table of 3.36e+07'),
+        ({"edges": [{"nodes": ["a", "b"], "tying": "pots"}]}, '"pots" is not one of'),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_fault_is_reported_with_its_line_and_example(sepset, change, message):
     Path("d.jsonl").write_text(lines(PAIR) + "\n" + lines({"id": "bad"} | PAIR | change, PAIR))
@@ -217,6 +228,7 @@ def test_tagging_refuses_unknown_names_but_not_unknown_features(sepset, names):
     assert 'label "Z", which the model lacks' in sepset.error("tag m --keep-labels", unseen)
     assert sepset.json("eval m -", unseen)["accuracy"] == 0
     assert "--nbest does not apply to graphs" in sepset.error("tag m --nbest 2")
+    assert "gone: cannot read" in sepset.error(f"tag gone {EXAMPLES}/test.jsonl")
     assert "holds graphs" in sepset.error(f"tag names.model {EXAMPLES}/test.jsonl")
 
 

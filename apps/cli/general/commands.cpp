@@ -80,7 +80,9 @@ bool is_graph_data(const std::string& path, const Common& common) {
 
 bool is_graph_model(const std::string& path) { return GraphModel::is_saved_in(path); }
 
-void refuse_graphs(const std::string& path, const Common& common) {
+void refuse_graphs(const std::string& model, const std::string& path, const Common& common) {
+  std::error_code ignored;
+  if (!model.empty() && !std::filesystem::exists(model, ignored)) return;  // The graver fault.
   if (is_graph_data(path, common))
     throw InputError(path, 0, "this holds graphs, which need a model that was trained on graphs.");
 }

@@ -16,14 +16,14 @@ void run(const Train& train, const Common& common) {
 
 void run(const Tag& tag, const Common& common) {
   if (is_graph_model(tag.model)) return run_on_graphs(tag, common);
-  refuse_graphs(tag.data, common);
+  refuse_graphs(tag.model, tag.data, common);
   if (tag.keep_labels) throw Error("--keep-labels is for a model of graphs.");
   run_on_sequences(tag, common);
 }
 
 void run(const Eval& eval, const Common& common) {
   if (is_graph_model(eval.model)) return run_on_graphs(eval, common);
-  refuse_graphs(eval.tagged.empty() ? eval.data : eval.tagged, common);
+  refuse_graphs(eval.model, eval.tagged.empty() ? eval.data : eval.tagged, common);
   run_on_sequences(eval, common);
 }
 

@@ -145,6 +145,9 @@ void number_nodes(const GraphCorpus& corpus, GraphVocabulary& names, Numbering& 
     StringTable& labels = names.labels[numbering.kinds[n]];
     numbering.labels.push_back(corpus.is_labelled(n) ? labels.intern(corpus.labels[n])
                                                      : hidden_state);
+    if (labels.size() <= GraphSchema::max_states) continue;
+    throw Error(fmt::format("{}: kind {} has more than {} labels.", graph_of_node(corpus, n),
+                            in_quotes(corpus.kinds[n]), GraphSchema::max_states));
   }
   for (std::size_t n = 0; n < corpus.num_nodes(); ++n) {
     if (!names.labels[numbering.kinds[n]].empty()) continue;
@@ -171,10 +174,11 @@ NumberedCorpus number_corpus(const GraphCorpus& corpus) {
     if (group == schema.groups.size()) {
       const bool is_own = name == node_group && kinds.size() == 1;
       schema.add_group({std::string(name), kinds, 0, !is_own, tying});
-      if (tying == Tying::none) return;
-      if (kinds.size() > 1 && std::ranges::count(kinds, kinds[0]) == std::ssize(kinds)) return;
-      throw Error(fmt::format("{}: the tying of group {} needs two or more nodes of one kind.",
-                              corpus.name(g), in_quotes(name)));
+      try {
+        GraphSchema{schema.num_states, {schema.groups.back()}}.check();
+      } catch (const Error& error) {
+        throw Error(fmt::format("{}: {}", corpus.name(g), error.what()));
+      }
     }
     if (schema.groups[group].tying == tying) return;
     throw Error(fmt::format(

@@ -17,7 +17,7 @@ void add_features(const std::vector<Attribute>& features, NamedAttributes& rows)
 
 void check_scope(const LabelledGraph& graph, std::size_t index) {
   const std::vector<Variable>& nodes = graph.factors[index].nodes;
-  if (nodes.empty()) throw Error(fmt::format("factor {} has no nodes.", index));
+  check_arity(nodes.size());
   for (const Variable v : nodes) {
     if (v >= graph.nodes.size())
       throw Error(fmt::format("factor {} names node {}, which is missing.", index, v));
@@ -31,6 +31,12 @@ void check_scope(const LabelledGraph& graph, std::size_t index) {
 void check_graph_weight(double weight) {
   if (!(weight >= 0 && weight <= 1e12))
     throw Error(fmt::format("the weight is {}, but must be from 0 to 1e12.", weight));
+}
+
+void check_arity(std::size_t arity) {
+  constexpr std::size_t most = 32;
+  if (arity == 0 || arity > most)
+    throw Error(fmt::format("a factor has {} nodes, but must have from 1 to {}.", arity, most));
 }
 
 void GraphCorpus::add(const LabelledGraph& graph) {

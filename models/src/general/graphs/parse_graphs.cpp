@@ -206,6 +206,7 @@ class GraphParser {
       throw Error(fmt::format(
           R"(an edge lists {} nodes, not 2. Other numbers belong under "factors".)", arity));
     }
+    check_arity(arity);
     end_factor(group ? *group : corpus_.groups.values.intern(default_group(arity)), tying);
   }
 

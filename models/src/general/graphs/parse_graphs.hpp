@@ -15,5 +15,6 @@ inline constexpr std::size_t graph_block_bytes = 1 << 20;
 }
 
 void check_graph_weight(double weight);
+void check_arity(std::size_t arity);
 
 }  // namespace sepset
