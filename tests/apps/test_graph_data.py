@@ -212,6 +212,8 @@ def test_files_that_are_not_json_lines_are_refused(sepset):
     assert "input:1: the line ends before" in sepset.error(command, json.dumps(PAIR, indent=1))
     assert "input:2: the line ends before" in sepset.error(command, lines(PAIR, PAIR)[:-3])
     assert "input:1: expected a graph in { }" in sepset.error(command, json.dumps([PAIR]))
+    Path("d.jsonl").write_text(json.dumps(PAIR, indent=1))
+    assert "d.jsonl:1: the line ends before" in sepset.error("train d.jsonl -o m")
     assert "no graphs" in sepset.error(command, "\n")
     assert 'no node has a "label"' in sepset.error(command, lines({"nodes": [{}]}))
 

@@ -9,7 +9,6 @@
 
 #include "fit_report.hpp"
 #include "progress.hpp"
-#include "sepset/graph/support/strings.hpp"
 #include "sepset/models/general/graph_tagger.hpp"
 #include "sequence/commands.hpp"
 
@@ -73,9 +72,7 @@ std::string as_text(const GraphModelResult& result, const FitReport& report) {
 
 bool is_graph_data(const std::string& path, const Common& common) {
   if (common.is_jsonl || common.read.format) return common.is_jsonl;
-  const std::string name = ascii_lower(path);
-  return name.ends_with(".jsonl") || name.ends_with(".jsonl.gz") ||
-         holds_graphs(path, common.read.encoding);
+  return holds_graphs(path, common.read.encoding);
 }
 
 bool is_graph_model(const std::string& path) { return GraphModel::is_saved_in(path); }

@@ -204,10 +204,13 @@ class NeighbourSearch {
 };
 
 void check(const NeighbourhoodOptions& options) {
-  if (options.penalty && !(*options.penalty > 0 && *options.penalty <= 1e6))
-    throw Error(fmt::format("the penalty is {}, but must be above 0.", *options.penalty));
-  if (!(options.gamma >= 0 && options.gamma <= 1e6))
-    throw Error(fmt::format("gamma is {}, but must be from 0 to 1e6.", options.gamma));
+  const auto require = [](bool holds, std::string_view name, double value, std::string_view range) {
+    if (!holds)
+      throw Error(fmt::format("{} is {}, but must be {} and at most 1e6.", name, value, range));
+  };
+  const double penalty = options.penalty.value_or(1);
+  require(penalty > 0 && penalty <= 1e6, "the penalty", penalty, "above 0");
+  require(options.gamma >= 0 && options.gamma <= 1e6, "gamma", options.gamma, "at least 0");
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ Regression::Regression(const Samples& rows, const Contrasts& target,
       classes_(target.size() + 1),
       rows_(rows.num_rows()),
       tile_(padded(std::clamp<std::size_t>(rows_, 1, 256))) {
-  for (const Effect& effect : effects) features_ += effect.coefficients.size() / target.size();
+  for (const Effect& effect : effects.subspan(1)) features_ += effect.contrasts->size();
   const std::size_t length = (rows_ + tile_ - 1) / tile_ * tile_;
   const double bytes = 8.0 * static_cast<double>(length * (features_ + classes_));
   if (bytes > 1e8) require_memory(bytes, "the regression of one variable on the others");

@@ -54,7 +54,7 @@ class Regression {
 
   const Contrasts* target_;
   std::size_t classes_;
-  std::size_t features_ = 0;
+  std::size_t features_ = 1;  // With the constant.
   std::size_t rows_;
   std::size_t tile_;  // Rows are taken this many at a time, which stay in cache.
   double total_weight_ = 0;

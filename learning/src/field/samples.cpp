@@ -81,7 +81,7 @@ void Samples::check() const {
   if (num_rows() > max_rows)
     throw Error(fmt::format("there are {} samples; the limit is {}.", num_rows(), max_rows));
   const double total = total_weight();
-  if (!(total > 0 && total < 1e18) || std::ranges::min(weights) < 0)
+  if (std::isnan(total) || total <= 0 || total >= 1e18 || std::ranges::min(weights) < 0)
     throw Error("samples need weights of 0 or more, whose sum is above 0 and below 1e18.");
   for (std::size_t v = 0; v < columns.size(); ++v) {
     const auto& [num_states, cells] = columns[v];

@@ -29,7 +29,10 @@ void for_each_line_block(TextReader& reader, LineBlocks blocks, const ThreadPool
     return {[pending, &step] { pending->finish = step(std::move(pending->text)); },
             [pending] { pending->finish(); }};
   };
-  for (; !at_end; has_jobs = false) pool.pipeline(next_job);
+  do {
+    has_jobs = false;
+    pool.pipeline(next_job);
+  } while (!at_end);
 }
 
 }  // namespace sepset

@@ -29,8 +29,8 @@ void check_scope(const LabelledGraph& graph, std::size_t index) {
 }  // namespace
 
 void check_graph_weight(double weight) {
-  if (!(weight >= 0 && weight <= 1e12))
-    throw Error(fmt::format("the weight is {}, but must be from 0 to 1e12.", weight));
+  if (weight >= 0 && weight <= 1e12) return;
+  throw Error(fmt::format("the weight is {}, but must be from 0 to 1e12.", weight));
 }
 
 void check_arity(std::size_t arity) {
@@ -86,8 +86,7 @@ void GraphCorpus::append(const GraphCorpus& other) {
 
 std::string GraphCorpus::name(std::size_t g) const {
   const Graph& graph = graphs[g];
-  const std::string example =
-      "example " + (graph.id.empty() ? std::to_string(g) : in_quotes(graph.id));
+  std::string example = "example " + (graph.id.empty() ? std::to_string(g) : in_quotes(graph.id));
   if (graph.line == 0) return example;
   return fmt::format("{}:{}{}", file, graph.line, graph.id.empty() ? "" : ": " + example);
 }

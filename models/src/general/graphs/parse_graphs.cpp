@@ -180,7 +180,7 @@ class GraphParser {
     const std::size_t before = members_.size();
     std::optional<StringTable::Id> group;
     std::optional<Tying> tying;
-    std::array<std::optional<StringTable::Id>, 2> ends;
+    std::array ends = {StringTable::missing, StringTable::missing};
     const auto read_value = [&](std::string_view key) {
       if (key == "nodes") return read_members();
       if (key == "features") return features_.read();
@@ -197,10 +197,10 @@ class GraphParser {
     scanner_.peek() == '['
         ? read_members()
         : read_fields(factor_keys, "ids in [ ], or an object in { }", read_value);
-    const bool has_list = members_.size() > before;
-    if (has_list ? ends[0] || ends[1] : !ends[0] || !ends[1])
+    const auto absent = std::ranges::count(ends, StringTable::missing);
+    if (absent != (members_.size() > before ? 2 : 0))
       throw Error(R"(an edge or factor needs either "nodes", or "source" and "target".)");
-    if (ends[0] && ends[1]) members_.insert(members_.end(), {*ends[0], *ends[1]});
+    if (absent == 0) members_.insert(members_.end(), ends.begin(), ends.end());
     const std::size_t arity = members_.size() - before;
     if (is_edge && arity != 2) {
       throw Error(fmt::format(

@@ -146,7 +146,8 @@ void refuse_other_formats(const Text& sample, std::span<const Row> rows) {
     return rows.size() >= 3 && 5 * count >= 4 * std::ssize(rows);
   };
   const std::string_view first = trim(rows[0].text);
-  if (first.starts_with("{\"") || first.starts_with("[{\"")) refuse("JSON");
+  if (first.starts_with("{\"") || first.starts_with("[{\""))
+    refuse(R"(JSON with no graph's "nodes" on its first line)");
   for (const char separator : {',', ';'}) {
     if (first.find('\t') == first.npos && nearly_all_begin_with([&](auto field) {
           return field.find(separator, 1) != field.npos &&
