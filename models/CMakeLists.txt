@@ -11,4 +11,8 @@ sepset_add_library(
   general src/general
   PUBLIC sepset::sequence
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::SepsetUtf8proc)
-sepset_add_umbrella(models sepset::general sepset::image sepset::sequence)
+sepset_add_library(
+  study src/study
+  PUBLIC sepset::general
+  PRIVATE Boost::headers fmt::fmt nlohmann_json::nlohmann_json)
+sepset_add_umbrella(models sepset::general sepset::image sepset::sequence sepset::study)

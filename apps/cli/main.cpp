@@ -27,6 +27,7 @@ int run_program(int argc, char** argv) {
   add_hmm_commands(app);
   add_graph_commands(app);
   add_image_commands(app);
+  add_study_commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

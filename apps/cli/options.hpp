@@ -17,6 +17,7 @@ void add_model_commands(CLI::App& app);
 void add_hmm_commands(CLI::App& app);
 void add_graph_commands(CLI::App& app);
 void add_image_commands(CLI::App& app);
+void add_study_commands(CLI::App& app);
 
 // An option that takes an enumerator, up to `last`, by its name in any letter case.
 template <class Target, class Enum>

@@ -4,25 +4,11 @@
 
 #include "fit_report.hpp"
 #include "sepset/learning/graph/training.hpp"
+#include "sepset/models/sequence/label_sets.hpp"
 #include "train_aids.hpp"
 
 namespace sepset::cli {
 namespace {
-
-// The wrong column for a label gives thousands, and then hours of useless training.
-void check_label_column(const Corpus& corpus, const Train& train, const Common& common) {
-  if (!common.read.label_column.empty() || corpus.columns.empty()) return;
-  const std::size_t labels = corpus.labels.values.size();
-  const std::size_t words = corpus.columns[0].values.size();
-  const bool implausible = labels > 1000 || (labels > 50 && 2 * labels > corpus.num_tokens());
-  if (!implausible || words == 0 || words >= labels) return;
-  throw InputError(
-      train.data, 0,
-      fmt::format("the last column has {} different values and the first only {}, so it "
-                  "may not be the label. Name the label's with --label-column, or use "
-                  "--format crfsuite.",
-                  labels, words));
-}
 
 std::string dev_scores(const FitProgress& progress, const Evaluation& scores) {
   std::string line = fmt::format("iteration {}  objective {:.6g}  dev accuracy {:.2f}%",
@@ -119,7 +105,7 @@ void run_on_sequences(const Train& train, const Common& common) {
 
   options.feature_template = load_template(train.template_file);
   Corpus corpus = with_tokens(read_corpus(train.data, common.read, options.needs()), train.data);
-  check_label_column(corpus, train, common);
+  if (common.read.label_column.empty()) require_plausible_labels(corpus, train.data);
   if (seen_topology) options.topology = Topology::seen_in(corpus);
   describe_aids(corpus, options, progress);
 

@@ -102,6 +102,20 @@ void require_known_labels(const StringTable& labels, std::string_view purpose) {
 }
 
 // Goes forward to find the members that can be reached, and then back along them.
+void require_plausible_labels(const Corpus& corpus, std::string_view file) {
+  if (corpus.columns.empty()) return;
+  const std::size_t labels = corpus.labels.values.size();
+  const std::size_t words = corpus.columns[0].values.size();
+  const bool implausible = labels > 1000 || (labels > 50 && 2 * labels > corpus.num_tokens());
+  if (!implausible || words == 0 || words >= labels) return;
+  throw InputError(
+      file, 0,
+      fmt::format("the last column has {} different values and the first only {}, so it "
+                  "may not be the label. Name the label's with --label-column, or use "
+                  "--format crfsuite.",
+                  labels, words));
+}
+
 void choose_allowed_members(Labelling& labelling, std::span<const std::size_t> starts,
                             const AllowedTransitions& allowed) {
   constexpr Label boundary = AllowedTransitions::boundary;

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "sepset/models/sequence/folds.hpp"
 #include "training/held_out.hpp"
 #include "training/log_linear_problem.hpp"
 
@@ -20,57 +21,19 @@ constexpr std::array l2_values = {10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01};
 constexpr std::array l1_values = {3.0, 1.0, 0.3, 0.1, 0.03, 0.0};
 constexpr double search_tolerance = 1e-2;  // Held-out scores settle long before the objective.
 
-// Neighbouring sequences share a document and its rare words, so they are dealt out in runs.
-std::size_t fold_of(std::size_t sequence, std::size_t sequences, std::size_t folds) {
-  constexpr std::size_t runs_per_fold = 10;
-  return sequence / std::max<std::size_t>(sequences / (folds * runs_per_fold), 1) % folds;
-}
-
-void append_positions(const Attributes& from, std::size_t first, std::size_t end, Attributes& to) {
-  to.count = from.count;
-  if (from.count == 0) return;
-  const auto append = [&](const auto& all, auto& some) {
-    some.insert(some.end(), all.data() + from.starts[first], all.data() + from.starts[end]);
-  };
-  append(from.ids, to.ids);
-  if (!from.values.empty()) append(from.values, to.values);
-  for (std::size_t t = first; t < end; ++t) {
-    to.starts.push_back(to.starts.back() + from.starts[t + 1] - from.starts[t]);
-  }
-}
-
-// A document ends where the part leaves sequences out.
-Corpus part_of(const Corpus& corpus, auto is_taken) {
-  Corpus part{.layout = corpus.layout, .second_labels = {corpus.second_labels.values}};
-  for (const Column& column : corpus.columns) part.columns.push_back({column.values});
-  for (std::size_t s = 0; s < corpus.num_sequences(); ++s) {
-    if (!is_taken(s)) continue;
-    const auto append = [&](const auto& all, auto& some) {
-      if (all.empty()) return;
-      some.insert(some.end(), all.data() + corpus.starts[s], all.data() + corpus.starts[s + 1]);
-    };
-    for (std::size_t c = 0; c < part.columns.size(); ++c)
-      append(corpus.columns[c].ids, part.columns[c].ids);
-    append(corpus.second_labels.ids, part.second_labels.ids);
-    append(corpus.heads, part.heads);
-    if (s == 0 || !is_taken(s - 1) || std::ranges::binary_search(corpus.document_marks, s))
-      part.document_marks.push_back(part.num_sequences());
-    part.starts.push_back(part.num_tokens() + corpus.starts[s + 1] - corpus.starts[s]);
-  }
-  return part;
-}
-
 // Labels and attributes keep their numbers, also those that the part lacks.
-LabelledData part_of(const LabelledData& data, auto is_taken) {
+LabelledData part_of(const LabelledData& data, const SequenceFilter& is_taken) {
   const auto& [observations, labelling, corpus] = data;
   LabelledData part{.labelling = {.num_labels = labelling.num_labels, .sets = labelling.sets}};
-  part.corpus = part_of(corpus, is_taken);
+  part.corpus = sepset::part_of(corpus, is_taken);
+  for (const auto attributes : {&Observations::states, &Observations::edges}) {
+    part.observations.*attributes =
+        sepset::part_of(observations.*attributes, observations.starts, is_taken);
+  }
   for (std::size_t s = 0; s < observations.num_sequences(); ++s) {
     if (!is_taken(s)) continue;
     const std::size_t first = observations.starts[s];
     const std::size_t end = observations.starts[s + 1];
-    append_positions(observations.states, first, end, part.observations.states);
-    append_positions(observations.edges, first, end, part.observations.edges);
     for (std::size_t t = first; t < end; ++t) {
       part.labelling.labels.push_back(labelling.labels[t]);
       if (labelling.is_partial()) part.labelling.set_of.push_back(labelling.set_of[t]);

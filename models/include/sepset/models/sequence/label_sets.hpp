@@ -23,6 +23,10 @@ void add_labels(const StringTable& spellings, StringTable& labels);
 // Throws if one of these stands for a set, as `purpose` needs the label of every token.
 void require_known_labels(const StringTable& labels, std::string_view purpose);
 
+// For a file whose label column was not named. The wrong one gives thousands of labels, and then
+// hours of useless training.
+void require_plausible_labels(const Corpus& corpus, std::string_view file);
+
 // Makes the members that stand for the sets follow the topology. Throws if none do.
 void choose_allowed_members(Labelling& labelling, std::span<const std::size_t> starts,
                             const AllowedTransitions& allowed);
