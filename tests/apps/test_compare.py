@@ -92,15 +92,16 @@ def test_only_the_times_depend_on_the_threads(sepset):
 
 
 def test_listed_variants_join_in_and_a_failure_is_a_row(sepset):
+    write("train.txt", sentences_of(ADDRESSES / "train.txt"))
     Path("words").write_text("U0:%x[0,0]\nB\n")
-    variants = "--templates words --algorithms pa --structures skip-chain,tree"
+    variants = "--templates words --algorithms pa,bfgs --structures skip-chain"
     rows = sepset.json(f"compare train.txt test.txt --models crf --l2 1 {variants}")["rows"]
     by_name = {row["model"]: row for row in rows}
     assert by_name["crf words"]["p_value"] < 0.05
     assert "aggressiveness" in by_name["crf pa"]
     assert "log_loss" not in by_name["crf pa"]
     assert by_name["crf skip-chain"]["accuracy"] > 0.5
-    assert "CoNLL-U" in by_name["crf tree"]["error"]
+    assert "weights" in by_name["crf bfgs"]["error"]
 
 
 def test_the_csv_has_the_rows_and_the_settings(sepset):
@@ -117,6 +118,7 @@ def test_the_csv_has_the_rows_and_the_settings(sepset):
     [
         ("--models crf,svm", '"svm" is not one of'),
         ("--models crf,crf", "two models are named"),
+        ("--structures tree", "needs the HEAD field"),
         ("--folds 61", "no more than the 60 sequences"),
         ("--report train.txt", "would be lost"),
         ("--report missing/page.html", "missing/page.html"),

@@ -63,7 +63,7 @@ def test_a_comparison_shows_tokens_as_text(browse):
     # Only a chain can tell the labels apart, since each word has both.
     sentences = [
         "".join(f"{token} {label}\n" for token in [first, *tokens * 2])
-        for first, label in [("a", "<b>"), ("b", "</td>")] * 10
+        for first, label in [("a", "<b>"), ("a", "<b>"), ("b", "</td>")] * 6
     ]
     Path("train.txt").write_text("\n".join(sentences), encoding="utf-8")
     text = browse("compare train.txt --folds 2 --learning-curves=2")

@@ -81,6 +81,10 @@ class Readings {
       reading->training = read(training_, needs);
       CorpusNeeds test_needs = needs;
       test_needs.trained_on = reading->training.layout;
+      test_needs.columns.emplace();
+      for (std::size_t c = 0; c < reading->training.columns.size(); ++c) {
+        if (!reading->training.columns[c].empty()) test_needs.columns->push_back(c);
+      }
       if (test_) reading->test = read(*test_, test_needs);
     }
     return {&reading->training, test_ ? &reading->test : nullptr};

@@ -99,9 +99,16 @@ void Answers::prepare(const Corpus& test) {
   for (Shares& each : shares) each.resize(test.num_sequences());
 }
 
+TrainResult train_on(Corpus part, const TrainOptions& options) {
+  Column present;
+  for (std::size_t t = 0; t < part.num_tokens(); ++t) present.push_back(part.labels[t]);
+  part.labels = std::move(present);
+  return train_model(std::move(part), options);
+}
+
 Trial run_trial(const Split& split, const TrainOptions& options) {
   const Stopwatch training;
-  const TrainResult result = train_model(split.training, options);
+  const TrainResult result = train_on(split.training, options);
   Trial trial{.training_tokens = split.training.num_tokens(),
               .training_seconds = training.seconds(),
               .weights = result.model.num_active(),

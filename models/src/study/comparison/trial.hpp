@@ -56,6 +56,9 @@ struct Trial {
   bool converged = false;
 };
 
+// A model of a part of a corpus, which knows nothing of the labels that the part lacks.
+[[nodiscard]] TrainResult train_on(Corpus part, const TrainOptions& options);
+
 [[nodiscard]] Trial run_trial(const Split& split, const TrainOptions& options);
 
 // The setting that regularises this kind of model.

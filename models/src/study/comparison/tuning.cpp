@@ -14,6 +14,7 @@ constexpr std::size_t enough_tokens = 10'000;  // Held out. A large corpus needs
 constexpr int lowest_step = -8;
 constexpr int highest_step = 4;
 constexpr double rough_tolerance = 1e-2;  // Held-out scores settle long before the objective.
+constexpr double least_gain = 3e-4;       // Less is noise, and a weak penalty is slow to fit.
 
 // ..., 0.1, 0.3, 1, 3, 10, ...
 double value_at(int step) {
@@ -38,7 +39,7 @@ class HeldOut {
   [[nodiscard]] double score(const TrainOptions& options) const {
     Tally total;
     for (std::size_t k = 0; k < parts_.size(); ++k) {
-      const SequenceModel model = train_model(rests_[k], options).model;
+      const SequenceModel model = train_on(rests_[k], options).model;
       const Evaluation scores =
           evaluate(parts_[k].labels, predict(model, parts_[k], {}, 1).labels, parts_[k].starts);
       const Tally& tally = scores.spans ? scores.spans->total : scores.tokens;
@@ -81,7 +82,7 @@ void tune(const Corpus& training, TrainOptions& options) {
     for (int step = start + direction; step >= lowest_step && step <= highest_step;
          step += direction) {
       const double score = score_at(step);
-      if (score <= best_score) break;
+      if (score < best_score + least_gain) break;
       best = step;
       best_score = score;
     }

@@ -26,7 +26,7 @@ double width_of(std::string_view text) {
   double width = 0;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    width += byte >= 0xe3 ? 12 : (byte & 0xc0) == 0x80 ? 0 : 7;
+    width += byte >= 0xe3 ? 12 : (byte & 0xc0) == 0x80 ? 0 : c == 'm' || c == 'w' ? 11 : 7;
   }
   return width;
 }
