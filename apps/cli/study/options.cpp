@@ -1,5 +1,5 @@
 #include "study/compare.hpp"
-#include "study/describe.hpp"
+#include "study/experiment.hpp"
 
 namespace sepset::cli {
 
@@ -38,6 +38,10 @@ void describe(CLI::App& command, Compare& compare) {
 void add_study_commands(CLI::App& app) {
   add_command<Compare, Presentation>(app, "compare",
                                      "Tune, train and score several models on the same data");
+  CLI::App& experiment =
+      *app.add_subcommand("experiment", "Run a ready experiment, or a study of your own");
+  experiment.require_subcommand(1);
+  add_sequence_experiments(experiment);
 }
 
 }  // namespace sepset::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -25,5 +26,9 @@ struct Offsets {
 
 [[nodiscard]] std::unique_ptr<Problem> with_offsets(std::unique_ptr<Problem> problem,
                                                     Offsets offsets);
+
+// Adds 1 to `visits` whenever inference runs on an example.
+[[nodiscard]] std::unique_ptr<Problem> with_visit_count(std::unique_ptr<Problem> problem,
+                                                        std::atomic<std::size_t>& visits);
 
 }  // namespace sepset

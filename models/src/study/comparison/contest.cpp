@@ -2,13 +2,12 @@
 
 #include "comparison/contest.hpp"
 
-#include <atomic>
-#include <chrono>
-#include <mutex>
 #include <numeric>
 
+#include "jobs.hpp"
 #include "sepset/graph/support/random.hpp"
 #include "sepset/models/sequence/folds.hpp"
+#include "stopwatch.hpp"
 
 namespace sepset {
 namespace {
@@ -33,10 +32,9 @@ Outcome run_job(const Split& split, const Contender& contender, std::size_t curv
   options.fit.stop = run.stop;
   Outcome outcome;
   try {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch tuning;
     if (contender.tuned) tune(split.training, options);
-    outcome.tuning_seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    outcome.tuning_seconds = tuning.seconds();
     if (const auto [name, value] = regulariser_of(options); value != nullptr) {
       outcome.regulariser = name;
       outcome.regularisation = *value;
@@ -115,19 +113,13 @@ std::vector<Outcome> hold_contest(std::span<const ContestData> data,
                                   const ComparisonOptions& options, const StudyRun& run) {
   const std::size_t folds = data[0].test != nullptr ? 1 : options.folds;
   std::vector<Outcome> jobs(data.size() * folds);
-  const auto cost = [&](std::size_t job) { return cost_of(options.contenders[job / folds]); };
-  std::vector<std::size_t> order(jobs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), cost);
-  const double total = std::transform_reduce(order.begin(), order.end(), 0.0, std::plus(), cost);
-
-  double done = 0;
-  std::mutex mutex;
-  std::atomic<std::size_t> next = 0;
-  ThreadPool(run.threads).for_each(jobs.size(), [&](std::size_t /*turn*/) {
-    const std::size_t job = order[next++];
+  std::vector<double> costs;
+  for (const Contender& contender : options.contenders)
+    costs.insert(costs.end(), folds, cost_of(contender));
+  run_jobs(costs, run, [&](std::size_t job) {
     const Contender& contender = options.contenders[job / folds];
-    const auto& [training, test] = data[job / folds];
+    const Corpus* const training = data[job / folds].training;
+    const Corpus* const test = data[job / folds].test;
     const auto is_held_out = [&, sequences = training->num_sequences()](std::size_t s) {
       return fold_of(s, sequences, folds) == job % folds;
     };
@@ -135,9 +127,7 @@ std::vector<Outcome> hold_contest(std::span<const ContestData> data,
                                 : run_job({part_of(*training, std::not_fn(is_held_out)),
                                            part_of(*training, is_held_out)},
                                           contender, options.curve_points, run);
-    const std::scoped_lock lock(mutex);
-    done += cost(job);
-    if (run.on_progress) run.on_progress(done / total, contender.name);
+    return contender.name;
   });
 
   if (folds == 1) return jobs;

@@ -207,13 +207,7 @@ class Description {
   [[nodiscard]] Chart interval_chart(Measure measure) const {
     const auto& [key, heading, style, better] = column_of(measure);
     Chart chart{heading.substr(0, heading.find(',')), "With 95 % intervals.", {heading}};
-    chart.series = {{.marks = Marks::points}};
-    for (const Series& model : series_of(scored_, "model", "", key, 100)) {
-      const Point& score = model.points[0];
-      chart.series[0].points.push_back(
-          {score.y, static_cast<double>(chart.y.categories.size()), score.low, score.high});
-      chart.y.categories.push_back(model.name);
-    }
+    compare_along_x(chart, scored_, "model", key, 100);
     return chart;
   }
 

@@ -1,26 +1,16 @@
 #include "comparison/trial.hpp"
 
-#include <chrono>
 #include <cmath>
 
 #include "sepset/learning/graph/training.hpp"
 #include "sepset/models/sequence/tagger.hpp"
+#include "stopwatch.hpp"
 
 namespace sepset {
 namespace {
 
 // A label that training never saw has probability 0, which would make every log-loss infinite.
 constexpr double least_probability = 1e-9;
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // For each token of the test data; none if there is no column of words.
 std::vector<bool> find_unknown_words(const Split& split) {

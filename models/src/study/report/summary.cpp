@@ -91,4 +91,15 @@ std::vector<Series> series_of(const std::vector<Record>& rows, const std::string
   return all;
 }
 
+void compare_along_x(Chart& chart, const std::vector<Record>& rows, const std::string& name,
+                     const std::string& x, double scale) {
+  Series& marks = chart.series.emplace_back(Series{.marks = Marks::points});
+  for (const Series& row : series_of(rows, name, "", x, scale)) {
+    const Point& value = row.points[0];
+    marks.points.push_back(
+        {value.y, static_cast<double>(chart.y.categories.size()), value.low, value.high});
+    chart.y.categories.push_back(row.name);
+  }
+}
+
 }  // namespace sepset

@@ -160,7 +160,7 @@ class Drawing {
                 colour_of(k));
     }
     if (!points.empty()) stroke(k, "M" + path_of(points, &Point::y));
-    if (chart_.series[k].marks == Marks::reference) return;
+    if (chart_.series[k].marks == Marks::reference || points.size() > 4 * most_marked) return;
     for (std::size_t p = 0; p < points.size(); p += 1 + points.size() / most_marked * 4)
       mark(k, across(points[p].x), down(points[p].y));
   }

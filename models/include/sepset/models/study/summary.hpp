@@ -42,4 +42,8 @@ enum class Average {
                                             const std::string& name, const std::string& x,
                                             const std::string& y, double scale = 1);
 
+// Gives the chart a line of its own for each row, with that row's `x` and its interval on it.
+void compare_along_x(Chart& chart, const std::vector<Record>& rows, const std::string& name,
+                     const std::string& x, double scale = 1);
+
 }  // namespace sepset
