@@ -35,7 +35,9 @@ def test_each_row_is_what_train_and_eval_give(sepset):
     known = {line.split()[0] for line in Path("train.txt").read_text("utf-8").split("\n") if line}
     for row in rows:
         setting = "l2" if "l2" in row else "smoothing"
-        sepset(f"train train.txt -o m --threads 1 --model {row['model']} --{setting} {row[setting]}")
+        sepset(
+            f"train train.txt -o m --threads 1 --model {row['model']} --{setting} {row[setting]}"
+        )
         scores = sepset.json("eval m test.txt")
         for key in ("accuracy", "precision", "recall", "f1"):
             assert row[f"{key}_low"] < row[key] == pytest.approx(scores[key])
