@@ -205,6 +205,12 @@ TEST_CASE("Contexts are chosen from the labels", "[learning][contexts]") {
   CHECK(frequent_pairs(labelling, starts, 1) == std::vector<LabelPair>{{1, 1}});
   CHECK(frequent_pairs(labelling, starts, 9).size() == 4);  // Not 2, 0, across the break.
 
+  Labelling skewed{40, Path(100, 0)};
+  for (Label j = 1; j < 40; ++j) skewed.labels.push_back(j);
+  const std::vector<std::size_t> whole = {0, skewed.labels.size()};
+  CHECK(frequent_pairs(skewed, whole, 99, 0.7).size() == 15);
+  CHECK(frequent_pairs(skewed, whole, 99, 0.9).size() == 31);
+
   const Segmentation equal{{0, 1, 2}, {true, false, false, false, true, false, false, false, true}};
   using Lengths = std::vector<std::size_t>;
   CHECK(usual_lengths(equal, labelling, starts, 1, 9) == Lengths{1, 4, 1});

@@ -22,7 +22,8 @@ std::size_t Segmentation::longest_of_all() const {
 }
 
 std::vector<LabelPair> frequent_pairs(const Labelling& labelling,
-                                      std::span<const std::size_t> starts, std::size_t most) {
+                                      std::span<const std::size_t> starts, std::size_t most,
+                                      double share) {
   const auto labels = static_cast<Label>(labelling.num_labels);
   require_memory(16.0 * labels * labels, "the pairs of labels");
   std::vector<double> counts(std::size_t{labels} * labels, 0);
@@ -33,9 +34,13 @@ std::vector<LabelPair> frequent_pairs(const Labelling& labelling,
             labelling.importance_of(s);
     }
   }
+  constexpr std::size_t widest_vector = 16;  // With the column of the others, pairs fill it.
   std::vector<LabelPair> pairs;
   std::vector<double> partners(labels, 0);
+  double wanted = share * std::accumulate(counts.begin(), counts.end(), 0.0);
   for (const std::uint32_t k : by_falling(counts)) {
+    if (wanted < 0 && (pairs.size() + 1) % widest_vector == 0) break;
+    wanted -= counts[k];
     if (pairs.size() == most || counts[k] == 0) break;
     pairs.push_back({k / labels, k % labels});
     ++partners[k / labels];

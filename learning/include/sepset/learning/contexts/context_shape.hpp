@@ -39,11 +39,11 @@ struct ContextShape {
   Segmentation segments;     // Unless empty, how long the segment is so far, and whether it ends.
 };
 
-// The pairs that are seen, or the `most` frequent of them, in an order that is
-// fast to solve.
+// The most frequent pairs: at least those that cover `share` of all that are seen, but no more than
+// `most`. They are in an order that is fast to solve.
 [[nodiscard]] std::vector<LabelPair> frequent_pairs(const Labelling& labelling,
                                                     std::span<const std::size_t> starts,
-                                                    std::size_t most);
+                                                    std::size_t most, double share = 1);
 
 // For each type, the length within which that share of its segments stays, from 1 to `limit`.
 [[nodiscard]] std::vector<std::size_t> usual_lengths(const Segmentation& segments,

@@ -20,12 +20,14 @@ std::size_t most_pairs(std::size_t labels) {
 }
 
 ContextShape choose_shape(const SequenceModel::Parts& parts, const LabelledData& data) {
+  constexpr double share_with_pairs = 0.97;    // Of the tokens.
   constexpr double share_scored_whole = 0.99;  // Of each type's segments.
   const std::vector<std::size_t>& starts = data.observations.starts;
   ContextShape shape{.num_labels = parts.labels.size(),
                      .has_triples = parts.structure.kind == Structure::chain2};
   if (shape.has_triples || data.observations.edges.count > 0) {
-    shape.pairs = frequent_pairs(data.labelling, starts, most_pairs(shape.num_labels));
+    shape.pairs =
+        frequent_pairs(data.labelling, starts, most_pairs(shape.num_labels), share_with_pairs);
     if (shape.pairs.empty()) shape.pairs = {{0, 0}};  // So that there is a table of them.
   }
   if (shape.has_triples) return shape;
