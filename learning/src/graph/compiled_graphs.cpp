@@ -30,9 +30,9 @@ void for_each_in_order(const ThreadPool& pool, std::size_t count, const std::sto
   }
 }
 
-const GraphSchema& checked(const GraphSchema& schema) {
+SchemaLayout checked_layout(const GraphSchema& schema) {
   schema.check();
-  return schema;
+  return SchemaLayout(schema);
 }
 
 void refuse_hidden(const GraphExamples& examples, std::size_t graph, GraphLoss loss) {
@@ -140,7 +140,7 @@ bool is_cheap(const GraphStructure& structure, double seconds) {
 
 CompiledGraphs::CompiledGraphs(const GraphSchema& schema, const GraphExamples& examples,
                                const GraphTrainingOptions& options)
-    : layout(checked(schema)) {
+    : layout(checked_layout(schema)) {
   constexpr double seconds_of_a_cheap_pass = 0.05;
   const ThreadPool pool(options.fit.threads);
   const auto for_each = [&](std::size_t count, const auto& task) {

@@ -52,7 +52,7 @@ GradientNoise gradient_noise(const CompiledGraphs& graphs) {
 
 // The options for a run that follows so many iterations of others.
 FitOptions continued(FitOptions options, std::size_t spent) {
-  const auto counting_on = [spent](auto callback) -> decltype(callback) {
+  const auto counting_on = [spent]<class Callback>(const Callback& callback) -> Callback {
     if (!callback) return {};
     return [spent, callback](FitProgress progress) {
       progress.iteration += spent;

@@ -59,6 +59,7 @@ class GraphPredictor::Workspace {
     FactorGraph result;
     for (const KindId kind : examples.kinds(graph)) result.add_variable(schema_.num_states[kind]);
     std::vector<FactorGraph::Table> shared;
+    shared.reserve(tables.matrices.size());
     for (const auto source : tables.matrices) shared.push_back(add_table(examples, source, result));
     for (std::size_t f = 0, joint = 0; f < examples.num_factors(graph); ++f) {
       const auto [group, scope, features] = examples.factor(graph, f);

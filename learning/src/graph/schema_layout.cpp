@@ -20,7 +20,8 @@ std::vector<std::uint32_t> tied_sources(const GraphSchema& schema, GroupId group
       sources[row * stride + states.back()] =
           static_cast<std::uint32_t>(cell.row * stride + cell.column);
     }
-    for (std::size_t k = states.size() - 1; k-- > 0 && ++states[k] == layout.table_columns;) {
+    for (std::size_t k = states.size() - 1; k-- > 0;) {
+      if (++states[k] < layout.table_columns) break;
       states[k] = 0;
     }
   }

@@ -100,12 +100,14 @@ float GraphWeights::weight(GroupId group, std::uint32_t feature, ListView<State>
 void GraphWeights::for_each(const std::function<void(const Weight&)>& visit) const {
   for (GroupId g = 0; g < schema_.groups.size(); ++g) {
     const std::size_t rows = schema_.num_rows(g);
-    for (std::size_t row = 0; first_rows_[g] + row < first_rows_[g + 1]; ++row) {
-      const std::uint32_t feature = row < rows ? bias : static_cast<std::uint32_t>(row / rows - 1);
-      const std::uint32_t* const start = &starts_[first_rows_[g] + row];
-      for (std::size_t k = start[0]; k < start[1]; ++k) {
-        if (values_[k] == 0) continue;
-        visit({g, feature, schema_.states_of(g, {row % rows, columns_[k]}), values_[k]});
+    const std::uint32_t* start = &starts_[first_rows_[g]];
+    for (std::size_t matrix = 0; matrix <= schema_.groups[g].num_features; ++matrix) {
+      const std::uint32_t feature = matrix == 0 ? bias : static_cast<std::uint32_t>(matrix - 1);
+      for (std::size_t row = 0; row < rows; ++row, ++start) {
+        for (std::size_t k = start[0]; k < start[1]; ++k) {
+          if (values_[k] != 0)
+            visit({g, feature, schema_.states_of(g, {row, columns_[k]}), values_[k]});
+        }
       }
     }
   }

@@ -200,7 +200,7 @@ TEST_CASE("Hidden states are told apart from a seeded start", "[graph-crf]") {
   const GraphWeights weights = train(1);
   CHECK(weights.values() == train(1).values());
   CHECK(weights.values() != train(2).values());
-  if (loss == GraphLoss::mean_field) return;  // It cannot hold two modes.
+  if (loss == GraphLoss::mean_field) return;                 // It cannot hold two modes.
   const Assignment given = {0, hidden_state, hidden_state};  // Alike states would give 0.5.
   CHECK(GraphPredictor(weights).marginals(model.examples, 0, given).variables[1][1] > 0.9);
 }
