@@ -18,10 +18,10 @@ onload = () => {
   const page = frames[0].document, all = (query) => [...page.querySelectorAll(query)];
   const sticksOut = (text) => {
     const [a, b] = [text, text.closest("figure > svg")].map((e) => e.getBoundingClientRect());
-    return a.left < b.left - 1 || a.right > b.right + 1 || a.top < b.top - 1 || a.bottom > b.bottom + 1;
+    return Math.max(b.left - a.left, a.right - b.right, b.top - a.top, a.bottom - b.bottom) > 1;
   };
   document.querySelector("pre").textContent = JSON.stringify({
-    text: page.body.innerText,
+    text: page.body.textContent,
     charts: all("figure > svg").length,
     active: all("script, img, iframe, link, [onerror], [src]").length,
     links: all("[href]").map((link) => link.getAttribute("href")),
@@ -69,3 +69,16 @@ def test_a_comparison_shows_tokens_as_text(browse):
     text = browse("compare train.txt --folds 2 --learning-curves=2")
     for token in [*tokens, "<b>", "</td>", "Where the models disagree"]:
         assert token in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text"),
+    [
+        ("label-bias --runs 2", "the least possible"),
+        ("mixed-order --sources 2 --sequences 50", "HMM against CRF"),
+        ("casino --games 10", "the true posterior"),
+        ("optimisers --algorithms lbfgs,dual --tolerance 1e-3", "Passes over the data"),
+    ],
+)
+def test_experiments_on_sequences_are_drawn(browse, arguments, text):
+    assert text in browse(f"experiment {arguments}")

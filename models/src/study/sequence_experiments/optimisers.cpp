@@ -13,6 +13,15 @@
 namespace sepset {
 namespace {
 
+// On sequences of one length, IIS would be GIS.
+Corpus generate(std::uint64_t seed) {
+  const MixedOrderSource source(10, 26, seed_of(seed, 0));
+  Corpus corpus;
+  for (const std::size_t length : {5, 10, 20, 40, 80})
+    corpus.append(source.sample(0.5, 8000 / length, length, seed_of(seed, length)));
+  return corpus;
+}
+
 std::unique_ptr<Problem> make_problem(const OptimisersOptions& options, const StudyRun& run,
                                       const ThreadPool& pool) {
   std::optional<FeatureTemplate> rules;
@@ -23,8 +32,7 @@ std::unique_ptr<Problem> make_problem(const OptimisersOptions& options, const St
         "U5:%x[-1,0]/%x[0,0]/%x[1,0]\nB\n");
   }
   const Corpus corpus = options.data.empty()
-                            ? MixedOrderSource(10, 26, seed_of(run.seed, 0))
-                                  .sample(0.5, 2000, 25, seed_of(run.seed, 1))
+                            ? generate(run.seed)
                             : read_corpus(options.data, options.read, needs_of(rules));
   require_known_labels(corpus.labels.values, "this experiment");
   StringTable labels;
@@ -48,8 +56,6 @@ class Race {
         pool_(run.threads),
         problem_(with_visit_count(make_problem(options, run, pool_), visits_)),
         objective_(*problem_, settings_.penalty(), pool_, run.stop) {}
-
-  [[nodiscard]] const Problem& problem() const { return *problem_; }
 
   double optimum() {
     FitOptions settings = settings_;
@@ -147,13 +153,15 @@ Report optimisers_experiment(const OptimisersOptions& options, const StudyRun& r
   for (Record& row : report.rows) row.set("distance", row["objective"].number() / optimum - 1);
 
   report.settings = {{"data", options.data.empty() ? "generated" : options.data.string()},
-                     {"template", options.template_file.string()},
+
                      {"l1", options.l1},
                      {"l2", options.l2},
                      {"tolerance", options.tolerance},
                      {"time_limit", options.time_limit},
                      {"optimum", optimum},
                      {"seed", run.seed}};
+  if (!options.template_file.empty())
+    report.settings.set("template", options.template_file.string());
   constexpr double near = 1e-3;
   const std::vector<Record> ends = standings(report.rows, near);
   const Axis distance{"Objective above the optimum, relatively", true, options.tolerance / 10};
