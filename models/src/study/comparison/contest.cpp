@@ -32,9 +32,11 @@ Outcome run_job(const Split& split, const Contender& contender, std::size_t curv
   options.fit.stop = run.stop;
   Outcome outcome;
   try {
-    const Stopwatch tuning;
-    if (contender.tuned) tune(split.training, options);
-    outcome.tuning_seconds = tuning.seconds();
+    if (contender.tuned) {
+      const Stopwatch tuning;
+      tune(split.training, options);
+      outcome.tuning_seconds = tuning.seconds();
+    }
     if (const auto [name, value] = regulariser_of(options); value != nullptr) {
       outcome.regulariser = name;
       outcome.regularisation = *value;

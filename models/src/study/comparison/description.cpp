@@ -113,15 +113,16 @@ class Description {
         set_estimate(row, column_of(static_cast<Measure>(m)).key, estimate);
     }
     if (!outcome.regulariser.empty()) row.set(outcome.regulariser, outcome.regularisation);
-    return row.update({{"calibration_error", calibration_error(trial.answers.calibration)},
-                       {"tuned", options_.contenders[c].tuned},
-                       {"training_tokens", trial.training_tokens},
-                       {"converged", trial.converged},
-                       {"tuning_seconds", outcome.tuning_seconds},
-                       {"training_seconds", trial.training_seconds},
-                       {"tagging_seconds", trial.tagging_seconds},
-                       {"active_weights", trial.weights},
-                       {"model_bytes", trial.bytes}});
+    return row.update(
+        {{"calibration_error", calibration_error(trial.answers.calibration)},
+         {"tuned", options_.contenders[c].tuned},
+         {"training_tokens", trial.training_tokens},
+         {"converged", trial.converged},
+         {"tuning_seconds", options_.contenders[c].tuned ? outcome.tuning_seconds : Value()},
+         {"training_seconds", trial.training_seconds},
+         {"tagging_seconds", trial.tagging_seconds},
+         {"active_weights", trial.weights},
+         {"model_bytes", trial.bytes}});
   }
 
   void make_rows(const Bootstrap& bootstrap, std::uint64_t seed) {
