@@ -9,7 +9,6 @@ defaults were chosen on `box-tuning`, which is every other name in sorted order.
 Needs GNU time, requirements.txt, and SEPSET_DATA.
 """
 
-import argparse
 import csv
 import math
 import os
@@ -22,6 +21,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from command_line import CommandLine, data_folder
 from cut_problems import Array, Problem, noisy_blobs, photograph, stereo
 from machine import describe_machine
 from PIL import Image
@@ -115,31 +115,15 @@ def compare_boxes(driver: Path, name: str, folder: Path, threads: int) -> None:
 
 
 def main() -> None:
-    names = [*SOLVER_CASES, *BOX_CASES]
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"cases: {', '.join(names)}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="what to run (default: all)")
+    parser = CommandLine(__doc__, [*SOLVER_CASES, *BOX_CASES])
     parser.add_argument("--threads", type=int, default=1, help="for sepset (default: 1)")
-    parser.add_argument(
-        "--programs",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build/release/bin",
-        help="the folder of the program cuts (default: build/release/bin)",
-    )
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        if name not in names:
-            parser.error(f"there is no case {name!r}; choose from {', '.join(names)}")
-    if not IMAGES.is_dir():
-        raise SystemExit("Skipped: SEPSET_DATA must name the folder of data sets.")
+    arguments = parser.parse("cuts")
+    data_folder("images")
     print(f"On {describe_machine()}.\n\n{HEADER}")
-    for name in arguments.cases or names:
+    for name in arguments.cases:
         compare = compare_boxes if name in BOX_CASES else compare_solvers
         with tempfile.TemporaryDirectory() as folder:
-            compare(arguments.programs.resolve() / "cuts", name, Path(folder), arguments.threads)
+            compare(arguments.program, name, Path(folder), arguments.threads)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ included; sepset also finds the labels. The run fails if under 99 % of the label
 Needs GNU time, requirements.txt, and the data that SEPSET_DATA names.
 """
 
-import argparse
-import os
 import tempfile
 import time
 from dataclasses import dataclass
@@ -18,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from command_line import CommandLine, data_folder
 from machine import describe_machine
 from PIL import Image
 from process import run
@@ -100,31 +99,13 @@ def measure(program: Path, photographs: Path, case: Case, scratch: Path) -> list
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"cases: {', '.join(CASES)}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="what to run (default: all)")
-    parser.add_argument(
-        "--programs",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build/release/bin",
-        help="the folder of dense_runs (default: build/release/bin)",
-    )
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        if name not in CASES:
-            parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
-    if not os.environ.get("SEPSET_DATA"):
-        parser.error("set SEPSET_DATA to the folder of data sets")
-    photographs = Path(os.environ["SEPSET_DATA"]) / "images/grabcut/images"
+    arguments = CommandLine(__doc__, CASES).parse("dense_runs")
+    photographs = data_folder("images") / "grabcut/images"
     print(f"sepset / pydensecrf2 {metadata.version('pydensecrf2')}, on {describe_machine()}.")
     print(f"\n{HEADER}")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.cases or CASES:
-            program = arguments.programs / "dense_runs"
-            cells = measure(program, photographs, CASES[name], Path(scratch))
+        for name in arguments.cases:
+            cells = measure(arguments.program, photographs, CASES[name], Path(scratch))
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -4,11 +4,10 @@ Times are of whole processes on one thread. Needs GNU time, and SEPSET_DATA set 
 holds sequences/.
 """
 
-import argparse
-import os
 import tempfile
 from pathlib import Path
 
+from command_line import CommandLine, data_folder
 from corpora import Corpora, Task
 from machine import describe_machine
 from ours import Sepset
@@ -22,23 +21,16 @@ CASES = {  # The training file, the test file and the score.
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=CASES, help="default: all")
-    built = Path(__file__).resolve().parents[2] / "build/release/bin/sepset"
-    parser.add_argument("--program", type=Path, default=built, help="the program to measure")
+    parser = CommandLine(__doc__, CASES)
     parser.add_argument("--repeats", type=int, default=3, help="of each training run")
-    arguments = parser.parse_args()
-    data = os.environ.get("SEPSET_DATA")
-    if not data:
-        print("Skipped the benchmarks: set SEPSET_DATA to the folder that holds sequences/.")
-        return
-
+    arguments = parser.parse()
+    data = data_folder("sequences")
     print(f"On {describe_machine()}.\n")
     print("| Case | Model | Training | Tagging the test set | Score |\n|---|---|--:|--:|--:|")
-    for name in arguments.case or CASES:
+    for name in arguments.cases:
         with tempfile.TemporaryDirectory() as folder:
-            corpora = Corpora(Path(data) / "sequences", Path(folder))
-            sepset = Sepset(arguments.program.resolve(), Path(folder))
+            corpora = Corpora(data, Path(folder))
+            sepset = Sepset(arguments.program, Path(folder))
             *files, measure = CASES[name]
             train, test = map(corpora.plain, files)
             for model in MODELS:

@@ -11,7 +11,6 @@ chain    CoNLL-2000's test split as a chain corpus, and as graphs in JSON Lines.
 Needs GNU time and requirements.txt.
 """
 
-import argparse
 import json
 import math
 import os
@@ -24,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from command_line import CommandLine
 from corpora import Corpora
 from machine import describe_machine
 from ours import Sepset
@@ -191,17 +191,11 @@ CASES: dict[str, Callable[[Bench], None]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--case", action="append", choices=CASES, help="default: all")
-    built = Path(__file__).resolve().parents[2] / "build/release/bin/sepset"
-    parser.add_argument("--program", type=Path, default=built, help="the program to measure")
-    arguments = parser.parse_args()
+    arguments = CommandLine(__doc__, CASES).parse()
     print(f"On {describe_machine()}.")
-    for name in arguments.case or CASES:
+    for name in arguments.cases:
         with tempfile.TemporaryDirectory() as folder:
-            CASES[name](Bench(arguments.program.resolve(), Path(folder)))
+            CASES[name](Bench(arguments.program, Path(folder)))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from command_line import CommandLine
 from machine import describe_machine
 from process import Argument, run
 from table import size_row, time_row
@@ -61,35 +62,13 @@ def rows(case: str, arguments: argparse.Namespace) -> Iterator[str]:
         yield "trws | | | | | skipped: SEPSET_DATA is not set"
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"cases, as size and labels: {', '.join(CASES)}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="what to run (default: all)")
+def main() -> None:
+    parser = CommandLine(__doc__, CASES)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument(
-        "--program",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build/release/bin/grid_runs",
-        help="the driver to measure (default: build/release/bin/grid_runs)",
-    )
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        if name not in CASES:
-            parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
-    if not arguments.program.is_file():
-        parser.error(f"{arguments.program} does not exist. Build it, or name another.")
-    arguments.program = arguments.program.resolve()
-    return arguments
-
-
-def main() -> None:
-    arguments = parse_arguments()
+    arguments = parser.parse("grid_runs")
     print(f"On {describe_machine()}.\n\n{HEADER}", flush=True)
-    for case in arguments.cases or CASES:
+    for case in arguments.cases:
         for row in rows(case, arguments):
             print(f"| {case} | {row} |", flush=True)
 

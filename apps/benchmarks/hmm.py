@@ -7,7 +7,6 @@ memory, per position, and for Baum-Welch per iteration. The run fails if the ans
 Needs GNU time and requirements.txt.
 """
 
-import argparse
 import json
 import logging
 import math
@@ -20,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from command_line import CommandLine
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 from machine import describe_machine
 from process import run
@@ -158,27 +158,12 @@ def measure(programs: Path, case: Case) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"cases: {', '.join(CASES)}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="what to run (default: all)")
-    parser.add_argument(
-        "--programs",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build/release/bin",
-        help="the folder of sepset and hmm_passes (default: build/release/bin)",
-    )
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        if name not in CASES:
-            parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
+    arguments = CommandLine(__doc__, CASES).parse("hmm_passes")
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     print(f"sepset / hmmlearn {metadata.version('hmmlearn')}, on {describe_machine()}.\n\n{HEADER}")
     with threadpool_limits(1):
-        for name in arguments.cases or CASES:
-            cells = measure(arguments.programs.resolve(), CASES[name])
+        for name in arguments.cases:
+            cells = measure(arguments.programs, CASES[name])
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

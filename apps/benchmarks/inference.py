@@ -8,11 +8,9 @@
 Needs GNU time, requirements.txt, and SEPSET_DATA set to the folder that holds graphs/.
 """
 
-import argparse
 import gzip
 import json
 import math
-import os
 import statistics
 import subprocess
 import sys
@@ -22,6 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from command_line import CommandLine, data_folder
 from machine import describe_machine
 from process import Argument, run
 from table import time_row
@@ -153,22 +152,15 @@ CASES = {"exact": exact, "threads": threads, "small": small, "map": best_assignm
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("case", choices=CASES)
-    parser.add_argument("--program", type=Path, default=HERE / "../../build/release/bin/sepset")
-    arguments = parser.parse_args()
-    data = os.environ.get("SEPSET_DATA")
-    if not data:
-        print("Skipped the benchmarks: set SEPSET_DATA to the folder that holds graphs/.")
-        return
-    print(f"On {describe_machine()}.\n")
-    bench = Bench(arguments.program.resolve(), list(list_models(Path(data) / "graphs")))
-    for number, row in enumerate(CASES[arguments.case](bench)):
-        print("| " + " | ".join(row) + " |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
+    arguments = CommandLine(__doc__, CASES).parse()
+    bench = Bench(arguments.program, list(list_models(data_folder("graphs"))))
+    print(f"On {describe_machine()}.")
+    for name in arguments.cases:
+        print()
+        for number, row in enumerate(CASES[name](bench)):
+            print("| " + " | ".join(row) + " |", flush=True)
+            if number == 0:
+                print("|---" * len(row) + "|")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ model, as the median of three runs. The peer's is one fit() call on a matrix alr
 Needs GNU time, requirements.txt, and SEPSET_DATA set to the folder that holds sequences/.
 """
 
-import argparse
-import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import sklearn
+from command_line import CommandLine, data_folder
 from corpora import TEMPLATES, Corpora, Task
 from machine import describe_machine
 from ours import Sepset
@@ -64,22 +63,14 @@ def race(sepset: Sepset, task: Task) -> Row:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=CASES, help="default: all")
-    built = Path(__file__).resolve().parents[2] / "build/release/bin/sepset"
-    parser.add_argument("--program", type=Path, default=built, help="the program to measure")
-    arguments = parser.parse_args()
-    data = os.environ.get("SEPSET_DATA")
-    if not data:
-        print("Skipped the benchmarks: set SEPSET_DATA to the folder that holds sequences/.")
-        return
-
+    arguments = CommandLine(__doc__, CASES).parse()
+    data = data_folder("sequences")
     print(f"Against scikit-learn {sklearn.__version__}, on {describe_machine()}.\n")
     print(HEADER.replace("CRFsuite", "scikit-learn"), flush=True)
-    for name in arguments.case or CASES:
+    for name in arguments.cases:
         with tempfile.TemporaryDirectory() as folder:
-            task = CASES[name](Corpora(Path(data) / "sequences", Path(folder)))
-            row = race(Sepset(arguments.program.resolve(), Path(folder)), task)
+            task = CASES[name](Corpora(data, Path(folder)))
+            row = race(Sepset(arguments.program, Path(folder)), task)
             print(row.markdown(name), flush=True)
 
 

@@ -6,9 +6,9 @@ sweep over all messages, without set-up or compilation. The run fails if the bel
 The other local engines, among them one chain of Gibbs sampling, are timed on the same grids.
 
 Needs GNU time and requirements.txt.
+A case is rows x columns x labels; the last needs 10 GB.
 """
 
-import argparse
 import json
 import sys
 import tempfile
@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
+from command_line import CommandLine
 from machine import describe_machine
 from process import Argument, run
 from table import Row, time_row
@@ -96,29 +97,6 @@ def measure(program: Path, case: Case, with_peer: bool) -> Iterator[Row]:
             yield time_row(engine, our_sweep(program, engine, grid))
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"cases, as rows x columns x labels: {', '.join(CASES)}. The last needs 10 GB.",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="what to run (default: all)")
-    parser.add_argument("--no-peer", action="store_true", help="measure sepset alone")
-    parser.add_argument(
-        "--program",
-        type=Path,
-        default=HERE.parents[1] / "build/release/bin/sweeps",
-        help="the driver to measure (default: build/release/bin/sweeps)",
-    )
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        if name not in CASES:
-            parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
-    if not arguments.program.is_file():
-        parser.error(f"{arguments.program} does not exist. Build it, or name another.")
-    return arguments
-
-
 def describe_peer() -> str:
     try:
         return f"PGMax {metadata.version('pgmax')} with JAX {metadata.version('jax')}"
@@ -127,11 +105,13 @@ def describe_peer() -> str:
 
 
 def main() -> None:
-    arguments = parse_arguments()
+    parser = CommandLine(__doc__, CASES)
+    parser.add_argument("--no-peer", action="store_true", help="measure sepset alone")
+    arguments = parser.parse("sweeps")
     peer = "No peer" if arguments.no_peer else describe_peer()
     print(f"{peer}, on {describe_machine()}.\n\n{HEADER}", flush=True)
-    for name in arguments.cases or CASES:
-        for row in measure(arguments.program.resolve(), CASES[name], not arguments.no_peer):
+    for name in arguments.cases:
+        for row in measure(arguments.program, CASES[name], not arguments.no_peer):
             print(f"| {name} | {row.measure} | {row.ours} | {row.peer} | {row.ratio} |", flush=True)
 
 

@@ -5,7 +5,6 @@ difference of a long and a short run. Needs GNU time, and SEPSET_DATA set to the
 sequences/. The case chain2-and-peer needs python-crfsuite.
 """
 
-import argparse
 import json
 import os
 import tempfile
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cases import PEER_DEFAULTS
+from command_line import CommandLine, data_folder
 from corpora import Corpora, Task
 from machine import describe_machine
 from ours import Sepset, seconds_per_iteration
@@ -180,22 +180,15 @@ def print_case(name: str, results: Iterator[Result]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=CASES, help="default: all")
-    built = Path(__file__).resolve().parents[2] / "build/release/bin/sepset"
-    parser.add_argument("--program", type=Path, default=built, help="the program to measure")
+    parser = CommandLine(__doc__, CASES)
     parser.add_argument("--repeats", type=int, default=1, help="of each run")
-    arguments = parser.parse_args()
-    data = os.environ.get("SEPSET_DATA")
-    if not data:
-        print("Skipped the benchmarks: set SEPSET_DATA to the folder that holds sequences/.")
-        return
-
+    arguments = parser.parse()
+    data = data_folder("sequences")
     print(f"On {describe_machine()}.\n\n{HEADER}")
-    for name in arguments.case or CASES:
+    for name in arguments.cases:
         with tempfile.TemporaryDirectory() as folder:
-            corpora = Corpora(Path(data) / "sequences", Path(folder))
-            sepset = Sepset(arguments.program.resolve(), Path(folder))
+            corpora = Corpora(data, Path(folder))
+            sepset = Sepset(arguments.program, Path(folder))
             print_case(name, CASES[name](Bench(corpora, sepset, arguments.repeats)))
 
 
