@@ -82,3 +82,25 @@ def test_a_comparison_shows_tokens_as_text(browse):
 )
 def test_experiments_on_sequences_are_drawn(browse, arguments, text):
     assert text in browse(f"experiment {arguments}")
+
+
+def test_the_inference_experiment_has_charts_along_what_varies(browse):
+    text = browse("experiment inference --sizes 9,16 --couplings 0.5,2 --runs 2 --sweeps 50")
+    for title in ["Error of log Z by coupling", "Time by size", "Treewidth", "mini-buckets"]:
+        assert title in text
+
+
+def test_a_study_shows_its_names_as_text(browse):
+    title, name = "<script>document.write(6*7)</script>", "<img/src=x>"
+    methods = [{"method": "bp", "name": name}, "tree", {"method": "gibbs", "sweeps": [10, 100]}]
+    keys = {"title": title, "graphs": {"family": "grid", "size": 3}, "methods": methods}
+    Path("study.json").write_text(json.dumps(keys))
+    text = browse("experiment study study.json")
+    for words in [title, name, "gibbs (sweeps 100)", "not a tree"]:
+        assert words in text
+
+
+def test_the_structures_experiment_has_a_report(browse):
+    text = browse("experiment structures --size 9 --samples 50,500 --test-samples 2000 --runs 2")
+    for words in ["Divergence from the true field", "True edges found", "chow-liu"]:
+        assert words in text

@@ -59,5 +59,6 @@ void add_experiment(
 }
 
 void add_sequence_experiments(CLI::App& parent);
+void add_graph_experiments(CLI::App& parent);
 
 }  // namespace sepset::cli

@@ -42,6 +42,7 @@ void add_study_commands(CLI::App& app) {
       *app.add_subcommand("experiment", "Run a ready experiment, or a study of your own");
   experiment.require_subcommand(1);
   add_sequence_experiments(experiment);
+  add_graph_experiments(experiment);
 }
 
 }  // namespace sepset::cli
