@@ -18,15 +18,32 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
+// An option that only one kind of CRF reads selects it.
+void settle_regions(Segment& segment) {
+  const std::string& robust = segment.robust_option;
+  const std::string& option = robust.empty() ? segment.region_option : robust;
+  if (option.empty()) return;
+  if (!segment.crf) segment.crf = robust.empty() ? CrfKind::superpixel : CrfKind::robust;
+  if (segment.crf == CrfKind::robust || (segment.crf == CrfKind::superpixel && robust.empty()))
+    return;
+  throw Error(fmt::format("{} is for --crf {}.", option,
+                          robust.empty() ? "superpixel or robust" : "robust"));
+}
+
 // Fills in what follows from the options that were given, and refuses those that would do nothing.
 Segment settled(Segment segment) {
+  if (!segment.model_file.empty()) {
+    segment.model = std::make_shared<const ImageModel>(load_image_model(segment.model_file));
+    return segment;
+  }
+  settle_regions(segment);
   const bool is_interactive = segment.files.unary.empty();
   const ImageSolver solver = segment.refine.solver;
   const bool needs_grid = solver != ImageSolver::automatic && solver != ImageSolver::mean_field;
   const bool suits_grid =
       needs_grid || (segment.dense_option.empty() && (is_interactive || segment.smoothness));
   const CrfKind crf = segment.crf.value_or(suits_grid ? CrfKind::grid : CrfKind::dense);
-  if (crf == CrfKind::grid && !segment.dense_option.empty()) {
+  if (crf != CrfKind::dense && !segment.dense_option.empty()) {
     throw Error(
         fmt::format("{} is for --crf dense. A grid has --smoothness.", segment.dense_option));
   }
@@ -88,7 +105,8 @@ std::string file_in(const std::string& folder, const std::string& stem,
 }
 
 void prepare_folders(const SegmentFiles& folders) {
-  for (const std::string& input : {folders.image, folders.scribbles, folders.unary}) {
+  for (const std::string& input :
+       {folders.image, folders.scribbles, folders.unary, folders.regions}) {
     if (!input.empty() && !fs::is_directory(input)) {
       throw Error(fmt::format(
           "{}: with a folder of images, this must be a folder of files with the same names.",
@@ -120,7 +138,8 @@ std::vector<SegmentReport> plan_folder(const SegmentFiles& folders) {
                     file_in(folders.unary, stem, {".npy", ".npy.gz", ".png", ".PNG", ".pgm"}),
                     file_in(folders.labels, stem, {".png"}),
                     file_in(folders.overlay, stem, {".png"}),
-                    file_in(folders.marginals, stem, {".npy"})};
+                    file_in(folders.marginals, stem, {".npy"}),
+                    file_in(folders.regions, stem, {".png", ".PNG", ".npy", ".npy.gz", ".pgm"})};
     if (const auto [owner, is_new] = owners.emplace(stem, image); !is_new) {
       report.error = fmt::format("{}: its labels would replace those of {}. Rename it.",
                                  image.string(), owner->second.string());
@@ -145,10 +164,13 @@ std::string summary(const SegmentReport& report) {
 
 Json to_json(const SegmentReport& report) {
   if (!report.error.empty()) return {{"image", report.files.image}, {"error", report.error}};
-  Json json = {{"image", report.files.image}, {"output", report.files.labels},
-               {"width", report.shape.width}, {"height", report.shape.height},
-               {"labels", report.labels},     {"pixels", report.pixels},
-               {"crf", name_of(report.crf)}};
+  Json json = {{"image", report.files.image},
+               {"output", report.files.labels},
+               {"width", report.shape.width},
+               {"height", report.shape.height},
+               {"labels", report.labels},
+               {"pixels", report.pixels},
+               {"crf", report.crf}};
   const Refinement& refinement = report.refinement;
   if (refinement.solver != ImageSolver::automatic) {
     json["solver"] = name_of(refinement.solver);

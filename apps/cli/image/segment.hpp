@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sepset/models/image/image_file.hpp"
 #include "sepset/models/image/interactive.hpp"
+#include "sepset/models/image/learned/model.hpp"
 #include "sepset/models/image/refine.hpp"
 #include "sepset/models/image/score_maps.hpp"
 
@@ -19,11 +21,14 @@ struct SegmentFiles {
   std::string labels;
   std::string overlay;
   std::string marginals;
+  std::string regions;
 };
 
 struct Segment {
   SegmentFiles files;
   std::optional<Box> box;
+  std::string model_file;
+  std::shared_ptr<const ImageModel> model;  // Read from it once, for all images.
   std::optional<Orientation> orientation;
   ScoreOptions scores;
   double confidence = 0.7;
@@ -31,7 +36,9 @@ struct Segment {
 
   std::optional<CrfKind> crf;
   std::optional<double> smoothness;
-  std::string dense_option;  // One that was given, and that only the dense CRF reads.
+  std::string dense_option;   // One that was given, and that only the dense CRF reads.
+  std::string region_option;  // Likewise for the two CRFs with regions,
+  std::string robust_option;  // and for the robust one.
   RefineOptions refine;
 };
 
@@ -49,7 +56,7 @@ struct SegmentReport {
   GridShape shape;
   std::vector<State> labels;        // That it could have had, in the order of the marginals.
   std::vector<std::size_t> pixels;  // With each of those.
-  CrfKind crf = CrfKind::grid;
+  std::string_view crf;
   Refinement refinement;  // Without its labels and marginals.
   double seconds = 0;
 };

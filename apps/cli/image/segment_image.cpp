@@ -8,6 +8,7 @@
 #include "sepset/graph/grid/contrast.hpp"
 #include "sepset/graph/support/error.hpp"
 #include "sepset/graph/support/strings.hpp"
+#include "sepset/models/image/learned/examples.hpp"
 #include "sepset/models/image/npy.hpp"
 
 namespace sepset::cli {
@@ -77,6 +78,7 @@ class Job {
   [[nodiscard]] const Photograph& photograph() const { return photograph_; }
 
   [[nodiscard]] Outcome run() const {
+    if (segment_.model) return from_model(*segment_.model);
     if (segment_.box) {
       return {after_cuts(segment_box(photograph_.view(), *segment_.box, interactive())), {0, 1}};
     }
@@ -122,7 +124,27 @@ class Job {
   }
 
   [[nodiscard]] Refinement refined(const ScoreMaps& scores) const {
-    return refine(photograph_.view(), scores.unary(), options_);
+    if (files_.regions.empty()) return refine(photograph_.view(), scores.unary(), options_);
+    const Regions regions =
+        aligned(files_.regions, [&] { return read_regions(files_.regions, photograph_.shape()); });
+    RefineOptions options = options_;
+    options.regions.map = {regions.of_pixel, regions.shape};
+    return refine(photograph_.view(), scores.unary(), options);
+  }
+
+  [[nodiscard]] Outcome from_model(const ImageModel& model) const {
+    ImageInput input{.image = photograph_.view(), .white = options_.white};
+    std::vector<ScoreMaps> maps;
+    for (const ScoreSource& source : model.classifier.sources) {
+      const std::string name = scores_beside(files_.image, source.name).string();
+      protect_inputs(files_.marginals, {name});
+      maps.push_back(
+          aligned(name, [&] { return read_scores(name, photograph_.shape(), segment_.scores); }));
+      input.scores.push_back(maps.back().unary());
+    }
+    ImageLabels result = label_image(model, input, {options_.marginals, options_.budget});
+    return {{std::move(result.map), std::move(result.marginals)},
+            first_labels(model.classes.size())};
   }
 
   [[nodiscard]] Outcome from_rough_labels() const {
@@ -153,7 +175,7 @@ class Job {
   }
 
   [[nodiscard]] bool solves_again() const {
-    return options_.crf == CrfKind::dense || options_.solver != ImageSolver::automatic;
+    return options_.crf != CrfKind::grid || options_.solver != ImageSolver::automatic;
   }
 
   [[nodiscard]] InteractiveOptions interactive() const {
@@ -194,9 +216,11 @@ class Job {
 Outcome run_named(const Job& job, const SegmentFiles& files) {
   try {
     return job.run();
+  } catch (const InputError&) {
+    throw;
   } catch (const Error& error) {
     const std::string_view message = error.what();
-    for (const std::string& name : {files.image, files.scribbles, files.unary}) {
+    for (const std::string& name : {files.image, files.scribbles, files.unary, files.regions}) {
       if (!name.empty() && message.starts_with(name)) throw;
     }
     throw InputError(files.unary.empty() ? files.image : files.unary, 0, message);
@@ -209,7 +233,8 @@ SegmentReport segment_image(const Segment& segment, const SegmentFiles& files,
                             std::size_t threads) {
   const Deadline clock({});
   for (const std::string& output : {files.labels, files.overlay, files.marginals}) {
-    protect_inputs(output, {files.image, files.scribbles, files.unary});
+    protect_inputs(output,
+                   {files.image, files.scribbles, files.unary, files.regions, segment.model_file});
   }
   OutputFile labels_file(files.labels);
   std::optional<OutputFile> overlay_file;
@@ -221,11 +246,12 @@ SegmentReport segment_image(const Segment& segment, const SegmentFiles& files,
   Outcome outcome = run_named(job, files);
   LabelMap map = std::move(outcome.refinement.map);
   const PixelMarginals marginals = std::move(outcome.refinement.marginals);
-  SegmentReport report{.files = files,
-                       .shape = map.shape,
-                       .labels = outcome.labels,
-                       .crf = segment.refine.crf,
-                       .refinement = std::move(outcome.refinement)};
+  SegmentReport report{
+      .files = files,
+      .shape = map.shape,
+      .labels = outcome.labels,
+      .crf = segment.model ? name_of(segment.model->crf) : name_of(segment.refine.crf),
+      .refinement = std::move(outcome.refinement)};
   report.pixels.resize(report.labels.size());
   for (State& label : map.labels) {
     ++report.pixels[label];

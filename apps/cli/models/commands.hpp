@@ -4,6 +4,7 @@
 #include <string>
 
 #include "output.hpp"
+#include "sepset/models/image/learned/training.hpp"
 #include "sepset/models/sequence/tagger.hpp"
 #include "sepset/models/sequence/training.hpp"
 
@@ -29,6 +30,8 @@ struct Train {
   std::string vectors;
   VectorReadOptions read_vectors;
   TrainOptions options;
+  FolderOptions folder;
+  ImageTrainingOptions images;
 };
 
 struct Tag {
@@ -47,6 +50,7 @@ struct Eval {
   TagOptions tag;
   EvaluationOptions options;
   bool full_matrix = false;
+  FolderOptions folder;
 };
 
 struct Features {

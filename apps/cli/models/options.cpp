@@ -2,6 +2,7 @@
 
 #include "options.hpp"
 
+#include "image/training_flags.hpp"
 #include "models/commands.hpp"
 #include "sepset/learning/graph/training.hpp"
 
@@ -113,7 +114,8 @@ void add_training_aids(CLI::App& command, Train& train) {
 
 void describe(CLI::App& command, Train& train) {
   FitOptions& fit = train.options.fit;
-  command.add_option("DATA", train.data, "Labelled sequences")->required();
+  command.add_option("DATA", train.data, "Labelled sequences or graphs, or a folder of images")
+      ->required();
   command.add_option("-o,--output", train.output, "Where to save the model")->required();
   add_choice(command, "--model", train.options.model, ModelKind::naive_bayes,
              "The kind of model (default: crf)");
@@ -147,6 +149,8 @@ void describe(CLI::App& command, Train& train) {
   command.add_option("--dev", train.dev, "Held-out data to score after each iteration");
   add_seed(command, fit.seed, "For the order of the examples");
   add_training_aids(command, train);
+  describe_folder(command, train.folder);
+  describe_image_training(command, train.images);
 }
 
 void describe(CLI::App& command, Tag& tag) {
@@ -165,7 +169,7 @@ void describe(CLI::App& command, Tag& tag) {
 
 void describe(CLI::App& command, Eval& eval) {
   auto* const model = command.add_option("MODEL", eval.model, "What `train` saved");
-  command.add_option("DATA", eval.data, "Labelled sequences");
+  command.add_option("DATA", eval.data, "Labelled sequences or graphs, or a folder of images");
   command
       .add_option("--tagged", eval.tagged, "Score a file that ends in gold and predicted columns")
       ->excludes(model);
@@ -173,6 +177,7 @@ void describe(CLI::App& command, Eval& eval) {
                    "Count only well-formed spans, unlike conlleval");
   command.add_flag("--matrix", eval.full_matrix, "Print the confusion matrix however wide it is");
   add_unconstrained(command, eval.tag);
+  describe_folder(command, eval.folder);
 }
 
 void describe(CLI::App& command, Features& features) {
@@ -233,7 +238,8 @@ void describe(CLI::App& command, Common& common) {
 }
 
 void add_model_commands(CLI::App& app) {
-  add_command<Train, Common>(app, "train", "Learn a model from labelled sequences");
+  add_command<Train, Common>(app, "train",
+                             "Learn a model from labelled sequences, graphs or images");
   add_command<Tag, Common>(app, "tag", "Label sequences with a model");
   add_command<Eval, Common>(app, "eval", "Score a model, or a tagged file, against gold labels");
   add_command<Features, Common>(app, "features",

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "regions/refine_regions.hpp"
 #include "sepset/graph/grid/contrast.hpp"
 #include "sepset/inference/dense_mean_field.hpp"
 #include "sepset/inference/grid_engines.hpp"
@@ -12,13 +13,6 @@
 
 namespace sepset {
 namespace {
-
-template <class EngineOptions>
-EngineOptions limited_by(const RefineOptions& options) {
-  EngineOptions engine{.budget = options.budget};
-  engine.max_iterations = options.max_iterations.value_or(engine.max_iterations);
-  return engine;
-}
 
 Refinement refine_densely(const ImageView& image, const UnaryCosts& unary,
                           const RefineOptions& options) {
@@ -87,10 +81,12 @@ Refinement solve(const Grid& grid, ImageSolver solver, const RefineOptions& opti
 Refinement refine_on_grid(const ImageView& image, const UnaryCosts& unary,
                           const RefineOptions& options) {
   const Neighbourhood neighbourhood{options.grid.connectivity, options.spacing};
-  const EdgeWeights contrast =
+  EdgeWeights contrast =
       contrast_weights(image, {.neighbourhood = neighbourhood, .threads = options.budget.threads});
+  if (options.crf == CrfKind::robust) round_weights(contrast);
   const Grid grid{unary, options.compatibility, neighbourhood, options.grid.weight,
                   contrast.view()};
+  if (options.crf != CrfKind::grid) return refine_on_regions(image, grid, options);
 
   ImageSolver solver = options.solver;
   if (solver == ImageSolver::automatic) {
@@ -123,7 +119,10 @@ void softmin(std::span<float> costs) {
 
 }  // namespace
 
-std::string_view name_of(CrfKind kind) { return kind == CrfKind::dense ? "dense" : "grid"; }
+std::string_view name_of(CrfKind kind) {
+  constexpr std::array names = {"dense", "grid", "superpixel", "robust"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 std::string_view name_of(ImageSolver solver) {
   constexpr std::array names = {"auto", "mean-field", "bp",   "gibbs",

@@ -7,12 +7,15 @@
 #include "sepset/graph/grid/pixel_marginals.hpp"
 #include "sepset/graph/support/budget.hpp"
 #include "sepset/models/image/image.hpp"
+#include "sepset/models/image/region_crf.hpp"
 
 namespace sepset {
 
 enum class CrfKind {
-  dense,  // Every pair of pixels. It follows thin shapes and reaches far.
-  grid,   // Neighbours only. It favours short borders that lie along edges.
+  dense,       // Every pair of pixels. It follows thin shapes and reaches far.
+  grid,        // Neighbours only. It favours short borders that lie along edges.
+  superpixel,  // The grid, held to one label in each region. It is far smaller to solve.
+  robust,      // The grid, and a cost for each pixel that differs from its region, up to a limit.
 };
 [[nodiscard]] std::string_view name_of(CrfKind kind);
 
@@ -35,13 +38,21 @@ struct GridSmoothing {
   Connectivity connectivity = Connectivity::corners;
 };
 
+struct RegionSmoothing {
+  ImageView map;  // A whole number for each pixel's region. Without it, SLIC finds them.
+  double size = SlicOptions().size;
+  double compactness = SlicOptions().compactness;
+  RegionConsistency consistency;  // For the robust CRF.
+};
+
 struct RefineOptions {
   CrfKind crf = CrfKind::dense;
   ImageSolver solver = ImageSolver::automatic;
   bool marginals = false;
   std::optional<std::size_t> max_iterations;  // By default 5 for the dense CRF, else the engine's.
   DenseSmoothing dense;
-  GridSmoothing grid;
+  GridSmoothing grid;  // For the CRFs with regions too.
+  RegionSmoothing regions;
   Compatibility compatibility;
   Spacing spacing;
   std::optional<double> white;  // The image's value for full brightness; by default white_level().
@@ -56,7 +67,7 @@ struct Refinement {
   ImageSolver solver = ImageSolver::automatic;  // The one that ran.
   std::size_t iterations = 0;
   bool converged = false;             // The dense CRF and Gibbs sampling do not check.
-  std::optional<double> energy;       // Of the labels, on a grid.
+  std::optional<double> energy;       // Of the labels, unless the CRF is dense.
   std::optional<double> lower_bound;  // On the least energy, from TRW-S.
 };
 
