@@ -196,8 +196,11 @@ def test_a_hidden_kind_learns_what_no_visible_one_can(sepset):
         (grid(40), "too wide for the loss exact"),
         (grid(5) | {"factors": [list(range(25))]}, 'group "factor" has a table of 3.36e+07'),
         ({"edges": [{"nodes": ["a", "b"], "tying": "pots"}]}, '"pots" is not one of'),
+        ({"nodes": [{"kind": "k", "label": k} for k in range(4000)], "edges": [[0, 1]]}, "1.6e+07"),
+        ({"nodes": [{"label": ""}]}, '"label": null'),
+        ({"edges": [{"nodes": ["a", "b"], "weight": 2}]}, '"features": {"weight"'),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_a_fault_is_reported_with_its_line_and_example(sepset, change, message):
     Path("d.jsonl").write_text(lines(PAIR) + "\n" + lines({"id": "bad"} | PAIR | change, PAIR))
@@ -205,6 +208,19 @@ def test_a_fault_is_reported_with_its_line_and_example(sepset, change, message):
     assert error.startswith('sepset: d.jsonl:3: example "bad": ')
     assert message in error
     assert not Path("m").exists()
+
+
+def test_an_undirected_factor_whose_order_would_matter_is_refused(sepset):
+    graph = {"directed": False, "nodes": [{"kind": kind, "label": 0} for kind in "ABA"]}
+    error = sepset.error("train - --format jsonl -o m", lines(graph | {"factors": [[0, 1, 2]]}))
+    assert 'input:1: "directed" is false' in error
+    assert 'several nodes of kind "A"' in error
+    train(sepset, [graph | {"factors": [[0, 1], {"nodes": [0, 1, 2], "tying": "none"}]}])
+
+
+def test_the_summary_names_the_losses_that_ran(sepset):
+    summary = sepset("train - --format jsonl -o m --max-iterations 1", lines(grid(2), grid(30)))
+    assert "1 of 2 graphs; the loss is exact on those and bethe on the others" in summary
 
 
 def test_files_that_are_not_json_lines_are_refused(sepset):

@@ -120,6 +120,7 @@ def test_a_continued_model_keeps_its_structure_and_learns_a_new_label(sepset, st
         ("--structure tree", "a tree needs the HEAD field of CoNLL-U"),
         ("--second-label-column 1", "only the structure factorial"),
         ("--structure factorial --second-label-column 2 --label-column 2", "both labels"),
+        ("--structure factorial --second-label-column 7", "the second label column is 7"),
         ("--structure factorial --template words.template", "column 1, which is the label's"),
     ],
 )
@@ -218,7 +219,15 @@ def test_a_pipe_gets_a_document_when_the_next_begins(sepset):
 def test_a_graph_too_wide_for_the_exact_loss_is_named(sepset):
     Path("wide").write_text("so O\n\n" + "".join(f"Zed L{k % 9}\n" for k in range(40)))
     message = sepset.error("train wide -o m --structure skip-chain --max-links 30 --loss exact")
-    assert "the graph of sequence 2" in message
+    assert 'the graph of sequence 2, which begins "Zed Zed' in message
+
+
+def test_the_summary_names_the_losses_that_ran(sepset):
+    cycle = "Ann L0\nso O\nAnn L0\n\n"
+    command = "train - -o m --structure skip-chain --max-links 30 --max-iterations 1"
+    assert "The loss was exact. " in sepset(command, cycle)
+    wide = "".join(f"Zed L{k % 9}\n" for k in range(40))
+    assert "The loss was exact on 1 and bethe on 1 of the graphs" in sepset(command, cycle + wide)
 
 
 @pytest.mark.parametrize("structure", ["tree", "skip-chain"])

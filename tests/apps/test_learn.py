@@ -1,5 +1,6 @@
 """`sepset learn`: Markov random fields from samples."""
 
+import itertools
 import json
 import math
 import random
@@ -160,6 +161,53 @@ def test_a_given_graph_is_matched_by_name_and_keeps_its_zeros(sepset):
         assert message in sepset.error("learn - --graph g.json -o bad.json", bad)
 
 
+def gate_beside_a_clique(table, coins):
+    """Writes a graph with `table` on 0, 1 and 2, and samples in which 2 is 0 OR 1."""
+    size = 3 + coins
+    tables = [{"scope": [0, 1, 2], "weights": table}]
+    tables += [{"scope": p, "weights": [1] * 4} for p in itertools.combinations(range(3, size), 2)]
+    Path("g.json").write_text(json.dumps({"variables": [2] * size, "factors": tables}))
+    draw = random.Random(0)
+    gates = [[0, 0, 0]] * 360 + [[0, 1, 1], [1, 0, 1]] * 19 + [[1, 1, 1]] * 2
+    rows = [range(size)] + [gate + draw.choices([0, 1], k=coins) for gate in gates]
+    Path("t.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+OR_GATE = [1, 0, 0, 1, 0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(("coins", "loss"), [(4, "exact"), (30, "bethe")])
+def test_the_default_loss_fits_states_that_no_single_move_connects(sepset, coins, loss):
+    gate_beside_a_clique(OR_GATE, coins)
+    assert sepset.json("learn t.csv --graph g.json -o fit.json --tolerance 1e-6")["loss"] == loss
+    marginals = sepset.json("infer fit.json --method bp")["marginals"]
+    assert marginals[0][1] == pytest.approx(21 / 400, abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("table", "loss"), [([1] * 8, "pseudo-likelihood"), (OR_GATE, "exact")], ids=["free", "gate"]
+)
+def test_a_dense_clique_is_dear_but_worth_it_without_single_moves(sepset, table, loss):
+    gate_beside_a_clique(table, 21)
+    assert sepset.json("learn t.csv --graph g.json -o fit.json --max-iterations 0")["loss"] == loss
+
+
+@pytest.mark.parametrize("loss", ["pseudo-likelihood", "contrastive-divergence"])
+def test_losses_of_single_moves_need_connected_states(sepset, loss):
+    command = f"learn t.csv --graph g.json -o fit.json --loss {loss}"
+    gate_beside_a_clique(OR_GATE, 2)
+    assert "Use auto, exact or bethe" in sepset.error(command)
+    assert not Path("fit.json").exists()
+    gate_beside_a_clique([1, 1, 0, 1, 0, 1, 0, 1], 2)  # With 0 0 1, there is a way from 0 0 0.
+    sepset(command)
+    assert sepset.json("infer fit.json")["marginals"][0][0] > 0.5
+
+
+def test_piecewise_names_the_first_missing_cell(sepset):
+    error = sepset.error("learn - -o t.json --loss piecewise", TABLE + "x,\n,1\n")
+    assert 'input:18: column "b" has no value' in error
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -190,6 +238,7 @@ def test_a_doubtful_table_is_refused(sepset, text, message):
         ("-o t.bif", ".json, .uai or .fg"),
         ("-o nowhere/t.json", "nowhere/t.json"),
         ("-o t.json --structure chow-liu --rule and", "--structure neighbourhood"),
+        ("-o t.json --format uai", "--graph file"),
         ("-o t.json --penalty 0", "above 0"),
         ("-o t.json --weight-column a", 'input:2: the weight "x"'),
         ("-o t.json --ignore c", 'no column "c"'),

@@ -57,8 +57,10 @@ std::string as_text(const GraphModelResult& result, const FitReport& report) {
   std::string text = report.text();
   const std::size_t graphs = result.model.training.graphs;
   if (result.exact_graphs < graphs) {
-    text += fmt::format("Inference was exact on {} of {} graphs; the loss is {}.\n",
-                        result.exact_graphs, graphs, name_of(result.model.loss));
+    const GraphLoss loss = result.model.loss;
+    text += fmt::format(
+        "Inference was exact on {} of {} graphs; the loss is {}.\n", result.exact_graphs, graphs,
+        loss == GraphLoss::automatic ? "exact on those and bethe on the others" : name_of(loss));
   }
   if (result.unsettled_graphs > 0)
     text += fmt::format("Inference had not converged on {} graphs.\n", result.unsettled_graphs);

@@ -19,7 +19,10 @@ struct TestScores {
 };
 
 // Finds what would go wrong with the output before the work, and not after it.
-void check(const Learn& learn) {
+void check(const Learn& learn, const GraphCommon& common) {
+  if (common.read.format && learn.graph.empty())
+    throw Error(
+        "--format is that of the --graph file, and none is given. For the output's, use --to.");
   if (learn.tunes_neighbourhood &&
       (!learn.graph.empty() || learn.structure == FieldStructure::chow_liu))
     throw Error("--penalty, --gamma and --rule are for --structure neighbourhood.");
@@ -71,7 +74,7 @@ std::string_view name_of(FieldStructure structure) {
 
 void run(const Learn& learn, const GraphCommon& common) {
   Progress progress(common.quiet);
-  check(learn);
+  check(learn, common);
   const std::size_t threads = common.read.threads;
   SampleReadOptions read = learn.read;
   read.encoding = common.read.encoding;
@@ -80,6 +83,10 @@ void run(const Learn& learn, const GraphCommon& common) {
   NamedGraph named = is_given ? read_graph(learn.graph, common.read) : NamedGraph();
   const NamedSamples data =
       is_given ? read_samples(learn.samples, named, read) : read_samples(learn.samples, read);
+  if (learn.training.loss == GraphLoss::piecewise && !data.first_gap.empty()) {
+    throw Error(data.first_gap +
+                " has no value, but the loss piecewise needs every cell. Use auto or exact.");
+  }
   if (!data.unused_columns.empty()) {
     progress.say(printable(fmt::format("Left out the columns that the graph lacks: {}.",
                                        fmt::join(data.unused_columns, ", "))));

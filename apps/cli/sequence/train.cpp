@@ -33,8 +33,15 @@ std::string as_text(const TrainResult& result, double seconds) {
 // Where inference is not exact, the objective is not the likelihood's.
 std::string as_text(const GraphCounts& graphs) {
   if (graphs.all == 0) return {};
-  std::string text = fmt::format("The loss was {}. Inference was exact on {} of {} graphs",
-                                 name_of(graphs.loss), graphs.exact, graphs.all);
+  std::string losses(name_of(graphs.loss));
+  if (graphs.loss == GraphLoss::automatic) {
+    const std::size_t others = graphs.all - graphs.exact;
+    losses = others == 0
+                 ? "exact"
+                 : fmt::format("exact on {} and bethe on {} of the graphs", graphs.exact, others);
+  }
+  std::string text = fmt::format("The loss was {}. Inference was exact on {} of {} graphs", losses,
+                                 graphs.exact, graphs.all);
   if (graphs.unsettled > 0) text += fmt::format(", and had not converged on {}", graphs.unsettled);
   return text + ".\n";
 }

@@ -50,6 +50,26 @@ double total_entries(const reusable::Compiled& compiled) {
   return entries;
 }
 
+// Each factor is multiplied into the clique of its first variable to go. Counts those products.
+double total_products(const reusable::Compiled& compiled, const FactorGraph& graph,
+                      const EliminationOrder& order) {
+  constexpr double hopeless = 1e15;  // Listing such cliques takes long, and would change no choice.
+  if (order.total_tables > hopeless) return order.total_tables;
+  const Ragged<Variable> cliques = elimination_cliques(graph, order.variables);
+  std::vector<std::size_t> positions(cliques.size());
+  std::vector<double> sizes(cliques.size(), 1);
+  for (std::size_t k = 0; k < cliques.size(); ++k) {
+    positions[order.variables[k]] = k;
+    for (const Variable v : cliques[k]) sizes[k] *= compiled.num_states[v];
+  }
+  double products = 0;
+  for (std::size_t f = 0; f < compiled.num_factors(); ++f) {
+    const auto position = [&](Variable v) { return positions[v]; };
+    products += sizes[position(std::ranges::min(compiled.scope(f), {}, position))];
+  }
+  return products;
+}
+
 }  // namespace
 
 const reusable::Elimination& reusable::elimination_of(const GraphStructure& structure) {
@@ -60,8 +80,9 @@ const reusable::Elimination& reusable::elimination_of(const GraphStructure& stru
     EliminationOrder order = find_elimination_order(
         graph, {.steps_per_entry = 1, .max_steps = 1e7, .budget = {.threads = 1}});
     const double entries = total_entries(compiled);
-    const double nanoseconds =
-        700 * static_cast<double>(graph.num_factors()) + 10 * entries + 0.7 * order.total_tables;
+    const double nanoseconds = 700 * static_cast<double>(graph.num_factors()) + 10 * entries +
+                               0.4 * order.total_tables +
+                               0.3 * total_products(compiled, graph, order);
     const StructureCost cost{.width = order.width,
                              .bytes = sizeof(double) * (2 * order.largest_table + 5 * entries),
                              .seconds = 1e-9 * nanoseconds};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/single_moves.hpp"
 #include "sepset/graph/support/simd.hpp"
 #include "sepset/inference/graph_structure.hpp"
 #include "sepset/learning/field/potentials.hpp"
@@ -38,11 +39,19 @@ bool has_enough_blankets(const FactorGraph& graph, const Samples& samples) {
 }
 
 // Complete rows share one inference in a pass, but each row with a gap needs its own.
-GraphLoss choose_loss(const FactorGraph& graph, const Samples& samples) {
+GraphLoss choose_loss(const FactorGraph& graph, const Samples& samples, bool single_moves_connect) {
   constexpr double most_seconds = 0.02;
   const auto gaps = static_cast<double>(std::ranges::count(samples.gaps(), 1));
-  const double seconds = exact_cost(graph).seconds;
+  const StructureCost cost = exact_cost(graph);
+  const double seconds = cost.seconds;
   if ((1 + gaps) * seconds <= most_seconds) return GraphLoss::exact;
+  if (!single_moves_connect) {
+    // Bethe too runs once for each row with a gap, and saves little on a run that is short.
+    const bool is_affordable =
+        (1 + gaps) * seconds <= crf::seconds_of_a_needed_pass || seconds <= most_seconds / 10;
+    return is_affordable && cost.bytes <= Budget().bytes() / 4 ? GraphLoss::exact
+                                                               : GraphLoss::bethe;
+  }
   if (gaps == 0 || has_enough_blankets(graph, samples)) return GraphLoss::pseudo_likelihood;
   return seconds <= most_seconds / 100 ? GraphLoss::exact : GraphLoss::contrastive_divergence;
 }
@@ -111,7 +120,8 @@ FieldFit fit_field(const FactorGraph& shape, const Samples& samples, const Field
   add_labels(samples, examples);
 
   GraphTrainingOptions training{options.loss, options.fit};
-  if (options.loss == GraphLoss::automatic) training.loss = choose_loss(graph, samples);
+  if (options.loss == GraphLoss::automatic)
+    training.loss = choose_loss(graph, samples, crf::single_moves_connect(schema, examples, 0));
   training.fit.tolerance =
       options.tolerance.value_or(std::clamp(0.05 / samples.total_weight(), 1e-9, 1e-6));
   training.rough_tolerance = options.tolerance.value_or(training.rough_tolerance);

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <unordered_map>
 
 #include "features/term_compiler.hpp"
+#include "graph/single_moves.hpp"
 #include "sepset/graph/support/budget.hpp"
 
 namespace sepset::crf {
@@ -86,6 +88,23 @@ void refuse_wide(const GraphExamples& examples, std::size_t graph, const GraphSt
       "{}: the graph is too wide for the loss exact. At width {}, each pass over it needs about "
       "{:.2g} s and {}. Use auto, bethe, trw or pseudo-likelihood.",
       examples.name(graph), cost.width, cost.seconds, format_bytes(cost.bytes)));
+}
+
+// Whether the loss relies on single moves, or might, where forbidden entries can block them.
+bool blocks_moves(const GraphSchema& schema, const GraphExamples& examples, std::size_t graph,
+                  const Wiring& wiring, GraphLoss loss) {
+  const bool needs_moves =
+      loss == GraphLoss::pseudo_likelihood || loss == GraphLoss::contrastive_divergence;
+  const bool may_choose = loss == GraphLoss::automatic && examples.num_labellings(graph) > 1;
+  if ((!needs_moves && !may_choose) || wiring.forbidden_scores().empty() ||
+      single_moves_connect(schema, examples, graph)) {
+    return false;
+  }
+  if (may_choose) return true;
+  throw Error(fmt::format(
+      "{}: the loss {} changes one variable at a time, but forbidden entries may keep such changes "
+      "from reaching every allowed state. Use auto, exact or bethe.",
+      examples.name(graph), name_of(loss)));
 }
 
 // `seconds` is what one run of inference may take in any case.
@@ -170,19 +189,25 @@ CompiledGraphs::CompiledGraphs(const GraphSchema& schema, const GraphExamples& e
     if (options.loss != GraphLoss::exact) return;
     refuse_wide(examples, g, wirings[k]->structure(), std::min(pool.size(), graphs));
   });
-  for_each(graphs, [&](std::size_t g) { refuse_forbidden(examples, g, *wirings[wiring_of[g]]); });
+  std::vector<std::atomic<bool>> is_blocked(wirings.size());
+  for_each(graphs, [&](std::size_t g) {
+    const std::size_t k = wiring_of[g];
+    refuse_forbidden(examples, g, *wirings[k]);
+    if (blocks_moves(schema, examples, g, *wirings[k], options.loss)) is_blocked[k] = true;
+  });
 
   std::vector<GraphMethod> methods(wirings.size());
-  const double seconds = seconds_of_a_cheap_pass / inference_runs(examples, options.loss);
+  const double runs = inference_runs(examples, options.loss);
   for_each(wirings.size(), [&](std::size_t k) {
-    methods[k] = method_for(options.loss, wirings[k]->structure(), seconds);
+    const double seconds = is_blocked[k] ? seconds_of_a_needed_pass : seconds_of_a_cheap_pass;
+    methods[k] = method_for(options.loss, wirings[k]->structure(), seconds / runs);
   });
   pieces.reserve(graphs);
   for (std::size_t g = 0; g < graphs; ++g) {
     const std::size_t k = wiring_of[g];
     if (methods[k] == GraphMethod::exact && !is_local(options.loss)) ++exact_graphs;
     if (examples.num_variables(g) == 0) continue;
-    add_pieces({g, wirings[k].get(), options.loss, methods[k]}, examples, pieces);
+    add_pieces({g, wirings[k].get(), options.loss, methods[k]}, examples, !is_blocked[k], pieces);
   }
   if (std::ranges::none_of(pieces, [](const Piece& piece) { return piece.importance > 0; })) {
     throw Error("there are no labelled variables to learn from.");

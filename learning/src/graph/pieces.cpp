@@ -88,7 +88,8 @@ void add_pieces_of_sites(Piece piece, const GraphExamples& examples, std::vector
 
 }  // namespace
 
-void add_pieces(const Piece& whole, const GraphExamples& examples, std::vector<Piece>& pieces) {
+void add_pieces(const Piece& whole, const GraphExamples& examples, bool is_connected,
+                std::vector<Piece>& pieces) {
   const auto is_partial = [&](const Sample& sample) {
     return has_hidden(examples.labels(whole.graph, sample.labelling));
   };
@@ -122,7 +123,7 @@ void add_pieces(const Piece& whole, const GraphExamples& examples, std::vector<P
   Piece piece = piece_of(whole, complete, false);
   // Unlike the surrogates, pseudo-likelihood tends to the true weights as the samples grow.
   constexpr std::size_t many_samples = 10;
-  if (piece.loss == GraphLoss::automatic && piece.method != GraphMethod::exact &&
+  if (piece.loss == GraphLoss::automatic && piece.method != GraphMethod::exact && is_connected &&
       complete.size() >= many_samples) {
     piece.loss = GraphLoss::pseudo_likelihood;
   }

@@ -42,7 +42,8 @@ struct Piece {
 };
 
 // Cuts a graph into pieces, which are copies of `whole` but for their labellings. A graph with one
-// labelling is one piece.
-void add_pieces(const Piece& whole, const GraphExamples& examples, std::vector<Piece>& pieces);
+// labelling is one piece. Unless single moves connect its labellings, `automatic` is never local.
+void add_pieces(const Piece& whole, const GraphExamples& examples, bool is_connected,
+                std::vector<Piece>& pieces);
 
 }  // namespace sepset::crf

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "graph_data.hpp"
+#include "sepset/graph/support/random.hpp"
 #include "sepset/learning/graph/predictor.hpp"
 #include "support/catch.hpp"
 
@@ -90,6 +91,29 @@ TEST_CASE_METHOD(Fixture, "A graph that is too wide is refused, or approximated"
   CHECK_THAT(fault({.loss = GraphLoss::exact}),
              Says("data.jsonl:2") && Says("width 39") && Says("bethe"));
   CHECK(GraphLearner(schema, examples).exact_graphs() == 1);
+}
+
+TEST_CASE("The automatic loss is not local where states are cut off", "[graph-crf]") {
+  // Variables 0 and 1 must agree, and a clique beside them rules out the exact loss.
+  constexpr Variable size = 40;
+  const GraphSchema schema{{2},
+                           {{.kinds = {0, 0}, .forbidden_entries = {1, 2}}, {.kinds = {0, 0}}}};
+  GraphExamples examples;
+  examples.add_graph();
+  examples.add_variables(0, size);
+  examples.add_factor(0, {0, 1});
+  for (Variable v = 2; v < size; ++v) {
+    for (Variable u = 2; u < v; ++u) examples.add_factor(1, {u, v});
+  }
+  Random random(1);
+  for (int k = 0; k < 40; ++k) {
+    Assignment labels(size, k < 4 ? 1 : 0);
+    for (Variable v = 2; v < size; ++v) labels[v] = static_cast<State>(random.below(2));
+    examples.add_labels(labels);
+  }
+  const auto result = train_graph_crf(schema, examples, {.fit = {.l2 = 0.01, .tolerance = 1e-6}});
+  const auto marginals = GraphPredictor(result.weights, result.loss).marginals(examples, 0);
+  CHECK(std::abs(marginals.variables[0][1] - 0.1) < 0.01);
 }
 
 TEST_CASE_METHOD(Fixture, "Faulty schemas and options are refused", "[graph-crf]") {

@@ -85,6 +85,10 @@ class GraphParser {
                    auto read_value) {
     json::Keys keys(allowed);
     json::read_object(scanner_, what, [&](std::string_view key) {
+      if (key == "weight" && std::ranges::count(allowed, key) == 0) {
+        throw Error(R"(only a graph has a "weight". To learn from a node's or an edge's, write )"
+                    R"("features": {"weight": 0.5}.)");
+      }
       keys.meet(key, scanner_);
       if (!accept_null(scanner_)) read_value(key);
     });
@@ -149,7 +153,10 @@ class GraphParser {
         has_features = true;
         features_.read();
       } else if (key == "label") {
-        label = corpus_.labels.values.intern(name("a label, or null for a hidden node"));
+        const std::string_view text = name("a label, or null for a hidden node");
+        if (text.empty())
+          throw Error(R"(a label is empty. For a hidden node, write "label": null.)");
+        label = corpus_.labels.values.intern(text);
       } else if (key == "id") {
         id = corpus_.ids.values.intern(name("an id"));
       } else if (key == "kind") {
@@ -223,6 +230,17 @@ class GraphParser {
     return static_cast<Variable>(node_after_[id] - 1 - first_node_);
   }
 
+  // A tying covers all of a factor's nodes or none. The scope is sorted by kind.
+  void refuse_repeated_kind(std::span<const Variable> scope) const {
+    const auto kind_of = [&](Variable v) { return corpus_.kinds[first_node_ + v]; };
+    const auto repeated = std::ranges::adjacent_find(scope, {}, kind_of);
+    if (repeated == scope.end()) return;
+    throw Error(fmt::format(
+        R"("directed" is false, but a factor joins several nodes of kind {} with another kind, )"
+        R"(and their order would matter. Split it into edges, or give it "tying": "none".)",
+        in_quotes(kind_of(*repeated))));
+  }
+
   void resolve_factors(bool is_directed) {
     const auto kind_of = [&](Variable v) { return corpus_.kinds[first_node_ + v]; };
     std::size_t at = 0;
@@ -241,6 +259,7 @@ class GraphParser {
       const bool is_unordered = !is_directed && !tying && scope.size() > 1;
       if (is_unordered) std::ranges::stable_sort(scope, {}, kind_of);
       const bool is_symmetric = is_unordered && kind_of(scope.front()) == kind_of(scope.back());
+      if (is_unordered && !is_symmetric) refuse_repeated_kind(scope);
       corpus_.tyings.push_back(tying.value_or(is_symmetric ? Tying::symmetric : Tying::none));
     }
     pending_.clear();

@@ -38,6 +38,7 @@ class SampleReader {
     check_rows();
     convert();
     if (named_ != nullptr) check_allowed(*named_);
+    find_first_gap();
     return std::move(result_);
   }
 
@@ -174,6 +175,19 @@ class SampleReader {
       for (Samples::Cell& cell : result_.samples.columns[v].cells) cell = states[v][cell];
     });
     result_.samples.weights = std::move(table_.weights);
+  }
+
+  void find_first_gap() {
+    const Samples& samples = result_.samples;
+    const std::vector<std::uint8_t> has_gap = samples.gaps();
+    for (std::size_t row = 0; row < has_gap.size(); ++row) {
+      if (has_gap[row] == 0 || samples.weights[row] == 0) continue;
+      std::size_t v = 0;
+      while (samples.columns[v].cells[row] != Samples::missing) ++v;
+      result_.first_gap = fmt::format("{}:{}: column {}", head_.rest.file, table_.lines[row],
+                                      in_quotes(result_.variable_names[v]));
+      return;
+    }
   }
 
   void check_allowed(const NamedGraph& named) const {

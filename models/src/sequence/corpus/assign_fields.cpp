@@ -17,14 +17,15 @@ template <class... Args>
 }
 
 std::optional<std::size_t> chosen_field(const FileShape& shape, const Text& sample,
-                                        const std::string& column) {
+                                        const std::string& column,
+                                        std::string_view role = "label") {
   if (column.empty()) return std::nullopt;
   const auto count = static_cast<long long>(shape.num_fields);
   if (const auto number = parse_integer(column)) {
     if (*number >= -count && *number < count)
       return static_cast<std::size_t>((*number + count) % count);
-    fail(sample, "the label column is {}, but the rows have {} columns, numbered from 0.", *number,
-         count);
+    fail(sample, "the {} column is {}, but the rows have {} columns, numbered from 0.", role,
+         *number, count);
   }
   const auto names = shape.format == CorpusFormat::conllu
                          ? std::span(conllu_names.data(), conllu_fields)
@@ -183,7 +184,7 @@ void assign_fields(FileShape& shape, const Text& sample, const ReadOptions& opti
     return;
   }
   const Chosen chosen{chosen_field(shape, sample, options.label_column),
-                      chosen_field(shape, sample, options.second_label_column)};
+                      chosen_field(shape, sample, options.second_label_column, "second label")};
   if (shape.format == CorpusFormat::conllu) {
     assign_conllu(shape, sample, chosen, needs);
   } else if (needs.trained_on) {

@@ -15,7 +15,7 @@ namespace sepset {
 
 struct FieldOptions {
   // `automatic` is exact if that is cheap, and otherwise pseudo-likelihood, which unlike the Bethe
-  // surrogate tends to the truth.
+  // surrogate tends to the truth. Where forbidden entries spoil that, it is exact or Bethe.
   GraphLoss loss = GraphLoss::automatic;
   FitOptions fit;
   // Takes the place of fit.tolerance. By default it falls as the samples grow, so that the error of

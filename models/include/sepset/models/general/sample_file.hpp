@@ -17,6 +17,7 @@ struct NamedSamples {
   std::vector<std::string> variable_names;
   std::vector<std::vector<std::string>> state_names;
   std::vector<std::string> unused_columns;  // Those for which a given graph has no variable.
+  std::string first_gap;  // "FILE:LINE: column NAME" of the first missing cell that counts, if any.
 };
 
 struct SampleReadOptions {

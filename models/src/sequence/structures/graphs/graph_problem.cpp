@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "sepset/graph/support/strings.hpp"
 #include "sepset/learning/graph/training.hpp"
 #include "structures/graphs/text_graph.hpp"
 
@@ -23,6 +24,18 @@ Path known_labels(const Labelling& labelling, Structure structure) {
   return labels;
 }
 
+// A corpus keeps no line numbers, so the first words show the place.
+std::string name_of_graph(const Corpus& corpus, std::size_t sequence) {
+  constexpr std::size_t most_words = 5;
+  std::string name = fmt::format("the graph of sequence {}", sequence + 1);
+  if (corpus.columns.empty() || corpus.columns[0].empty()) return name;
+  const std::size_t first = corpus.starts[sequence];
+  std::string words;
+  for (std::size_t t = first; t < std::min(first + most_words, corpus.starts[sequence + 1]); ++t)
+    words.append(t > first ? " " : "").append(corpus.columns[0][t]);
+  return fmt::format("{}, which begins {}", name, in_quotes(words));
+}
+
 class ExampleBuilder {
  public:
   // Takes the state attributes, so that those of token t are Features{t}.
@@ -34,7 +47,7 @@ class ExampleBuilder {
         examples_(has_states_ ? std::move(data.observations.states) : Attributes()) {}
 
   void add(const TextGraph& graph) {
-    examples_.add_graph(fmt::format("the graph of sequence {}", graph.sequences[0] + 1));
+    examples_.add_graph(name_of_graph(data_.corpus, graph.sequences[0]));
     states_.clear();
     for (KindId layer = 0; layer < design_.num_layers(); ++layer) {
       examples_.add_variables(layer, graph.num_tokens);
