@@ -113,9 +113,9 @@ TEST_CASE("SLIC gives connected regions that follow an edge", "[regions]") {
     return std::hypot(p % shape.width - 0.4 * shape.width, row % shape.height - 0.5 * shape.height,
                       z - 0.4 * shape.depth) < 0.4 * shape.height;
   };
-  std::vector<std::uint8_t> image;
-  for (std::size_t k = 0; k < shape.pixels() * channels; ++k)
-    image.push_back((is_inside(k / channels) ? 190 : 50) + random.below(20));
+  std::vector<std::uint8_t> image(shape.pixels() * channels);
+  for (std::size_t k = 0; k < image.size(); ++k)
+    image[k] = (is_inside(k / channels) ? 190 : 50) + random.below(20);
   const double size = 6;
   const Regions regions = slic({image, shape, channels}, {.size = size, .threads = 3});
 

@@ -91,7 +91,7 @@ Planes::Planes(const GridShape& size, std::size_t count) : shape(size), channels
 Planes perceived_colours(const ImageView& image, std::optional<double> white,
                          const ThreadPool& pool) {
   Planes planes(image.shape(), image.channels());
-  if (white && !(*white > 1e-30 && *white < 1e30)) {
+  if (white && (std::isnan(*white) || *white < 1e-30 || *white > 1e30)) {
     throw Error(fmt::format("white is {}, but must be above 0 and finite.", *white));
   }
   const auto scale = static_cast<float>(100 / (white ? *white : white_level(image)));

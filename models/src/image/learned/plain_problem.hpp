@@ -17,6 +17,9 @@ class PlainProblem : public Problem {
   }
 
  private:
+  friend Derived;
+  PlainProblem() = default;
+
   [[nodiscard]] std::unique_ptr<Evaluator<float>> make_evaluator(
       std::type_identity<float> /*scalar*/) const override {
     return std::make_unique<typename Derived::template Steps<float>>(self());

@@ -17,8 +17,8 @@ namespace {
 // each class is, which the cues' scores have counted already.
 GraphWeights scores_plus(double strength, const GraphWeights& fitted) {
   const std::size_t labels = fitted.schema().num_states[0];
-  std::vector<GraphWeights::Weight> list;
-  for (State a = 0; a < labels; ++a) list.push_back({RegionCrfWeights::region, a, {a}, 1});
+  std::vector<GraphWeights::Weight> list(labels);
+  for (State a = 0; a < labels; ++a) list[a] = {RegionCrfWeights::region, a, {a}, 1};
   for (std::uint32_t cue = 0; cue < edge_cue_names.size(); ++cue) {
     const auto weight = [&](State a, State b) {
       return fitted.weight(RegionCrfWeights::border, cue, {a, b});

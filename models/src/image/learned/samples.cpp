@@ -98,6 +98,7 @@ ImageSample sample_pixels(const CueClassifier& classifier, const CheckedImage& i
     ++labelled;
   }
   ImageSample sample;
+  labelled = std::max<std::size_t>(labelled, 1);
   for (Stratum& stratum : strata) {
     const std::size_t fewest = count / 16;
     stratum.wanted = std::min(stratum.pixels, std::max(fewest, count * stratum.pixels / labelled));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "sepset/graph/support/error.hpp"
 
 namespace sepset {
@@ -46,10 +48,10 @@ FactorGraph region_crf(const Grid& grid, const Regions& regions) {
 Variable add_region_consistency(FactorGraph& graph, const Regions& regions,
                                 const RegionConsistency& consistency) {
   const auto [weight, truncation] = consistency;
-  if (!(weight >= 0 && weight <= 1e20)) {
+  if (std::isnan(weight) || weight < 0 || weight > 1e20) {
     throw Error(fmt::format("the regions' weight is {}, but must be from 0 to 1e20.", weight));
   }
-  if (!(truncation > 0 && truncation <= 1)) {
+  if (std::isnan(truncation) || truncation <= 0 || truncation > 1) {
     throw Error(fmt::format("the truncation is {}, but must be a share above 0 and at most 1.",
                             truncation));
   }
