@@ -84,8 +84,8 @@ void add_sources(CLI::App& command, Segment& segment) {
 
   command.option_defaults()->group("Reading the files");
   add_reading_options(command, segment.scores, segment.orientation);
-  command.add_option("--confidence", segment.confidence, "How likely a rough label is to be right")
-      ->capture_default_str();
+  command.add_option("--confidence", segment.confidence,
+                     "How likely a rough label is to be right (default: 0.7)");
   command
       .add_option("--unknown", segment.unknown,
                   "The rough label that stands for none (default: 255)")
@@ -95,11 +95,17 @@ void add_sources(CLI::App& command, Segment& segment) {
     command.get_option(flag)->excludes(box, scribbles);
 }
 
+// Neighbouring pixels and levels are 1 apart, so narrower kernels all link nothing.
+std::string check_width(const std::string& text) {
+  return parse_real(text).value_or(0) < 0.1 ? text + " is below 0.1, the narrowest kernel" : "";
+}
+
 void add_dense_options(CLI::App& command, Segment& segment) {
   command.option_defaults()->group("The dense CRF");
   const auto add = [&](const std::string& flag, double& value, const std::string& help) {
     command.add_option(flag, value, help)
         ->check(finite_from_zero(flag.ends_with("weight")))
+        ->check(flag.ends_with("width") ? CLI::Validator(check_width, "") : CLI::Validator())
         ->each([&segment, flag](const std::string& /*text*/) { segment.dense_option = flag; })
         ->capture_default_str();
   };

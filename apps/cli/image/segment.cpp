@@ -80,6 +80,11 @@ void check_outputs(const SegmentFiles& files, bool is_folder, bool json) {
     }
   }
   if (is_folder) return;
+  if (const fs::path name = ascii_lower(files.marginals);
+      name.has_extension() && name.extension() != ".npy") {
+    throw Error(fmt::format("{}: marginals are written as NPY, so end the name with .npy.",
+                            files.marginals));
+  }
   for (const std::string& name : {files.labels, files.overlay}) {
     const std::string extension = ascii_lower(fs::path(name).extension().string());
     if (!extension.empty() && extension != ".png") {
@@ -172,6 +177,7 @@ Json to_json(const SegmentReport& report) {
                {"pixels", report.pixels},
                {"crf", report.crf}};
   const Refinement& refinement = report.refinement;
+  if (report.unknown) json["unknown"] = *report.unknown;
   if (refinement.solver != ImageSolver::automatic) {
     json["solver"] = name_of(refinement.solver);
     json["iterations"] = refinement.iterations;
@@ -220,6 +226,12 @@ void run_on_folder(const Segment& segment, const SegmentCommon& common) {
 
   progress.say(fmt::format("{}: the labels of {} of {} images, in {:.2f} s.", segment.files.labels,
                            done - failed, done, progress.seconds()));
+  std::map<State, std::size_t> unknowns;
+  for (const SegmentReport& report : reports) {
+    if (report.unknown) ++unknowns[*report.unknown];
+  }
+  for (const auto& [value, count] : unknowns)
+    progress.say(fmt::format("The value {} was taken as unknown in {} of them.", value, count));
   if (common.json) {
     Json images = Json::array();
     for (const SegmentReport& report : reports) images.push_back(to_json(report));

@@ -31,7 +31,7 @@ struct Segment {
   std::shared_ptr<const ImageModel> model;  // Read from it once, for all images.
   std::optional<Orientation> orientation;
   ScoreOptions scores;
-  double confidence = 0.7;
+  std::optional<double> confidence;
   std::optional<State> unknown;
 
   std::optional<CrfKind> crf;
@@ -53,6 +53,7 @@ struct SegmentReport {
   SegmentFiles files;
   std::string error;  // If it failed.
   std::string note;
+  std::optional<State> unknown;  // The rough label that was taken for none.
   GridShape shape;
   std::vector<State> labels;        // That it could have had, in the order of the marginals.
   std::vector<std::size_t> pixels;  // With each of those.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "image/segment.hpp"
+#include "image/unary_checks.hpp"
 #include "output.hpp"
 #include "sepset/graph/grid/contrast.hpp"
 #include "sepset/graph/support/error.hpp"
@@ -14,12 +15,13 @@
 namespace sepset::cli {
 namespace {
 
-constexpr std::size_t most_grey_labels = 48;
+constexpr double usual_confidence = 0.7;
 
 struct Outcome {
   Refinement refinement;      // Its labels count from 0, without gaps.
   std::vector<State> labels;  // What each of those stands for.
   ChannelOrder order = ChannelOrder::last;
+  std::optional<State> unknown;
 };
 
 std::vector<State> first_labels(std::size_t count) {
@@ -55,14 +57,6 @@ std::vector<State> close_gaps(LabelMap& map, const std::string& name) {
   return used;
 }
 
-// Labels beyond 0 and 255 make 255 the usual mark of void, unless they are a trimap's.
-std::optional<State> usual_unknown(const std::vector<State>& used) {
-  if (used == std::vector<State>{0, 255}) return std::nullopt;
-  const bool is_trimap =
-      used.size() == 3 && used[0] == 0 && used[2] == 255 && (used[1] == 127 || used[1] == 128);
-  return is_trimap ? used[1] : 255;
-}
-
 class Job {
  public:
   Job(const Segment& segment, const SegmentFiles& files, std::size_t threads)
@@ -87,13 +81,19 @@ class Job {
     for (const char* extension : {".png", ".png.gz", ".pgm", ".pgm.gz", ".jpg", ".jpeg"}) {
       if (name.ends_with(extension)) return from_rough_labels();
     }
+    check_unary_options(segment_, false, files_.unary);
     const ScoreMaps scores = aligned(files_.unary, [&] {
       return read_scores(files_.unary, photograph_.shape(), segment_.scores);
     });
+    require_doubt(scores, files_.unary);
     return {refined(scores), first_labels(scores.values.channels()), scores.order};
   }
 
  private:
+  [[nodiscard]] Orientation orientation() const {
+    return segment_.orientation.value_or(Orientation::upright);
+  }
+
   // Reads a file that goes with the image, which may have been made from it upright or as stored.
   template <class Read>
   std::invoke_result_t<Read> aligned(const std::string& name, Read read) const {
@@ -113,9 +113,9 @@ class Job {
   }
 
   LabelMap read_aligned(const std::string& name,
-                        LabelMap (*read)(const std::filesystem::path&)) const {
+                        LabelMap (*read)(const std::filesystem::path&, Orientation)) const {
     return aligned(name, [&] {
-      LabelMap map = read(name);
+      LabelMap map = read(name, orientation());
       if (map.shape == photograph_.shape()) return map;
       throw InputError(name, 0,
                        fmt::format("this is {}, but the image is {}.", map.shape.text(),
@@ -125,8 +125,9 @@ class Job {
 
   [[nodiscard]] Refinement refined(const ScoreMaps& scores) const {
     if (files_.regions.empty()) return refine(photograph_.view(), scores.unary(), options_);
-    const Regions regions =
-        aligned(files_.regions, [&] { return read_regions(files_.regions, photograph_.shape()); });
+    const Regions regions = aligned(files_.regions, [&] {
+      return read_regions(files_.regions, photograph_.shape(), orientation());
+    });
     RefineOptions options = options_;
     options.regions.map = {regions.of_pixel, regions.shape};
     return refine(photograph_.view(), scores.unary(), options);
@@ -148,20 +149,13 @@ class Job {
   }
 
   [[nodiscard]] Outcome from_rough_labels() const {
+    check_unary_options(segment_, true, files_.unary);
     LabelMap rough = read_aligned(files_.unary, read_label_map);
-    const std::vector<State> used = labels_in(rough);
-    if (rough.palette.empty() && used.size() > most_grey_labels) {
-      throw InputError(files_.unary, 0,
-                       fmt::format("with {} levels of grey, this looks like a soft mask. Save "
-                                   "probabilities as .npy, or labels as a palette PNG.",
-                                   used.size()));
-    }
-    if (const auto unknown = segment_.unknown ? segment_.unknown : usual_unknown(used)) {
-      std::ranges::replace(rough.labels, *unknown, unmarked);
-    }
-    Outcome outcome{.labels = close_gaps(rough, files_.unary)};
-    outcome.refinement =
-        refined(scores_from_labels(rough, outcome.labels.size(), segment_.confidence));
+    const std::optional<State> unknown = unknown_in(rough, segment_.unknown, files_.unary);
+    if (unknown) std::ranges::replace(rough.labels, *unknown, unmarked);
+    Outcome outcome{.labels = close_gaps(rough, files_.unary), .unknown = unknown};
+    outcome.refinement = refined(scores_from_labels(
+        rough, outcome.labels.size(), segment_.confidence.value_or(usual_confidence)));
     outcome.refinement.map.palette = std::move(rough.palette);
     return outcome;
   }
@@ -244,6 +238,9 @@ SegmentReport segment_image(const Segment& segment, const SegmentFiles& files,
 
   const Job job(segment, files, threads);
   Outcome outcome = run_named(job, files);
+  if (segment.refine.max_iterations && outcome.refinement.solver == ImageSolver::cut) {
+    throw Error("--max-iterations does nothing here, as one cut is exact. Leave it out.");
+  }
   LabelMap map = std::move(outcome.refinement.map);
   const PixelMarginals marginals = std::move(outcome.refinement.marginals);
   SegmentReport report{
@@ -266,6 +263,11 @@ SegmentReport segment_image(const Segment& segment, const SegmentFiles& files,
   write_label_map(map, labels_file);
   if (job.photograph().exif_orientation != 1 && !segment.orientation) {
     report.note = "It was turned upright, as its EXIF tag says.";
+  }
+  report.unknown = outcome.unknown;
+  if (report.unknown) {
+    report.note += fmt::format("{}The value {} was taken as unknown.",
+                               report.note.empty() ? "" : " ", *report.unknown);
   }
   report.seconds = clock.seconds_used();
   return report;

@@ -21,6 +21,7 @@ constexpr float background_share = 0.4F;
 constexpr float object_share = 0.2F;
 constexpr float stray_share = 0.1F;  // Of the largest region; smaller ones are dropped.
 constexpr double least_span = 0.75;  // Of the box, along each axis.
+constexpr double whole_span = 0.95;  // Of the image, along each axis.
 // In nats: the background's first advantage, and what it loses each time the object is too small.
 constexpr float head_start = 0.4F;
 constexpr float concession = 0.3F;
@@ -128,15 +129,19 @@ void drop_strays(const Scene& scene, Assignment& labels) {
   }
 }
 
+bool spans(const Box& inner, const Box& outer, double share) {
+  return inner.x1 - inner.x0 >= share * (outer.x1 - outer.x0) &&
+         inner.y1 - inner.y0 >= share * (outer.y1 - outer.y0);
+}
+
 // People draw a box close round the object (Lempitsky and others, 2009), but cuts favour short
-// outlines. The concessions are small, so clear colours overrule them in a loose box.
+// outlines. The concessions are small, so clear colours overrule them in a loose box. A box round
+// the whole image says only that there is an object, and has no outside to hold them in check.
 bool is_too_small(const Scene& scene, const Assignment& labels, Planes& prior) {
   const Box box = bounds_of(scene.shape(), scene.pins, unmarked);
   const Box found = bounds_of(scene.shape(), labels, object);
-  if (found.x1 - found.x0 >= least_span * (box.x1 - box.x0) &&
-      found.y1 - found.y0 >= least_span * (box.y1 - box.y0)) {
-    return false;
-  }
+  const bool is_whole = spans(box, {0, 0, scene.shape().width, scene.shape().height}, whole_span);
+  if (is_whole ? found.x0 < found.x1 : spans(found, box, least_span)) return false;
   for (float& cost : prior[background]) cost += concession;
   return true;
 }

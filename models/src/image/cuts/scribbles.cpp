@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 
 #include "cuts/alternation.hpp"
 #include "cuts/regions.hpp"
@@ -41,14 +43,31 @@ Estimate first_guess(const Scene& scene, std::size_t num_labels) {
   return guess;
 }
 
+// Of labels 0 and 1, the one that holds most of the border of the image, or of each slice.
+std::optional<State> background_of(const GridShape& shape, const Assignment& labels) {
+  std::array<std::size_t, 2> counts{};
+  for (std::size_t row = 0; row < shape.rows(); ++row) {
+    const std::size_t y = row % shape.height;
+    const bool is_whole = y == 0 || y + 1 == shape.height || shape.width == 1;
+    for (std::size_t x = 0; x < shape.width; x += is_whole ? 1 : shape.width - 1)
+      ++counts[labels[row * shape.width + x]];
+  }
+  if (counts[0] == counts[1]) return std::nullopt;
+  return counts[0] > counts[1] ? 0 : 1;
+}
+
 // The background may show through holes, but an object is where it was marked.
 void drop_unmarked_objects(const Scene& scene, Assignment& labels) {
+  const std::optional<State> background = background_of(scene.shape(), labels);
+  if (!background) return;
   const std::vector<std::uint32_t> regions = find_regions(scene.shape(), labels);
   std::vector<bool> is_marked(labels.size());
   for (std::size_t p = 0; p < labels.size(); ++p) {
     if (scene.pins[p] != unmarked) is_marked[regions[p]] = true;
   }
-  for (std::size_t p = 0; p < labels.size(); ++p) labels[p] = is_marked[regions[p]] ? labels[p] : 0;
+  for (std::size_t p = 0; p < labels.size(); ++p) {
+    if (!is_marked[regions[p]]) labels[p] = *background;
+  }
 }
 
 // The labels that occur, in order.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "files/raster.hpp"
 #include "sepset/graph/support/error.hpp"
@@ -25,29 +26,50 @@ void look_up_palette(Raster& raster) {
   }
 }
 
-// Samples of 16 bits often hold only 10 or 12.
-float white_of(const Raster& raster) {
-  if (raster.largest < 65'535) return static_cast<float>(raster.largest);
-  std::array<std::uint16_t, 1> brightest{};
+// The samples that become 0 and 255.
+struct Window {
+  float black = 0;
+  float white = 0;
+};
+
+float white_for(std::size_t sample) {
+  const std::array brightest{static_cast<std::uint16_t>(sample)};
+  return static_cast<float>(white_level({brightest, {1, 1}}));
+}
+
+// Samples of 16 bits often hold only 10 or 12, sometimes far from 0. A sensor's hot and dead pixels
+// are passed over.
+Window window_of(const Raster& raster) {
+  constexpr std::size_t samples_per_outlier = 1000;
+  constexpr float narrow_share = 0.125F;
+  if (raster.largest < 65'535) return {0, static_cast<float>(raster.largest)};
+  std::vector<std::size_t> up_to(65'536);
   for (std::size_t pixel = 0; pixel < raster.pixels(); ++pixel) {
     if (raster.is_transparent(pixel)) continue;
-    for (std::size_t c = 0; c < raster.colours; ++c) {
-      brightest[0] = std::max<std::uint16_t>(brightest[0], raster.sample(pixel, c));
-    }
+    for (std::size_t c = 0; c < raster.colours; ++c) ++up_to[raster.sample(pixel, c)];
   }
-  return static_cast<float>(white_level({brightest, {1, 1}}));
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  if (up_to.back() == 0) return {0, 65'535};
+  const std::size_t outliers = up_to.back() / samples_per_outlier;
+  const std::size_t low = std::ranges::upper_bound(up_to, outliers) - up_to.begin();
+  const std::size_t high = std::ranges::lower_bound(up_to, up_to.back() - outliers) - up_to.begin();
+  if (high - low >= narrow_share * white_for(high)) return {0, white_for(high)};
+  const float width = white_for(high - low);
+  const float black = std::max(0.0F, (low + high - width) / 2);
+  return {black, black + width};
 }
 
 template <class T>
 void lay_over_grey(const Raster& raster, std::span<T> out) {
   constexpr float grey = 128;
   constexpr float rounding = std::is_integral_v<T> ? 0.5F : 0;
-  const float scale = 255 / white_of(raster);
+  const auto [black, white] = window_of(raster);
+  const float scale = 255 / (white - black);
   const auto opaque = static_cast<float>(raster.largest);
   for (std::size_t pixel = 0; pixel < raster.pixels(); ++pixel) {
     const float alpha = raster.has_alpha ? raster.sample(pixel, raster.colours) / opaque : 1;
     for (std::size_t c = 0; c < raster.colours; ++c) {
-      const float value = std::min(scale * raster.sample(pixel, c), 255.0F);
+      const float value = std::clamp(scale * (raster.sample(pixel, c) - black), 0.0F, 255.0F);
       out[pixel * raster.colours + c] =
           static_cast<T>(alpha * value + (1 - alpha) * grey + rounding);
     }

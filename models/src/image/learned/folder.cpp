@@ -113,7 +113,7 @@ LabelledImage load(const Files& files, const FolderOptions& options) {
                      "this is stored turned or mirrored (EXIF). Give the orientation that its "
                      "labels have: upright, as viewers and OpenCV show it, or stored.");
   }
-  held->labels = read_label_map(files.labels);
+  held->labels = read_label_map(files.labels, options.orientation.value_or(Orientation::upright));
   LabelledImage example{.input = {.image = held->image.view(), .white = 255}};
   for (const fs::path& path : files.scores) {
     held->scores.push_back(read_scores(path, held->image.shape(), options.scores));

@@ -8,7 +8,8 @@
 
 namespace sepset {
 
-Regions read_regions(const std::filesystem::path& path, const GridShape& shape) {
+Regions read_regions(const std::filesystem::path& path, const GridShape& shape,
+                     Orientation orientation) {
   const auto checked = [&](const ImageView& map) {
     try {
       map.require_shape("the region map", shape);
@@ -19,7 +20,7 @@ Regions read_regions(const std::filesystem::path& path, const GridShape& shape) 
   };
   const std::string name = ascii_lower(path.string());
   if (!name.ends_with(".npy") && !name.ends_with(".npy.gz")) {
-    const LabelMap map = read_label_map(path);
+    const LabelMap map = read_label_map(path, orientation);
     return checked(map.view());
   }
   const NpyArray array = read_npy(path);

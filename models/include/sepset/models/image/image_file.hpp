@@ -27,13 +27,16 @@ struct Photograph : Image {
                                     Orientation orientation = Orientation::upright);
 
 // The labels are the palette's indices or the grey values, of 1 to 16 bits, as they are stored.
-// JPEG files and files of other colours are refused.
-[[nodiscard]] LabelMap read_label_map(const std::filesystem::path& path);
+// If only alpha varies, they are its values. JPEG files and files of other colours are refused.
+[[nodiscard]] LabelMap read_label_map(const std::filesystem::path& path,
+                                      Orientation orientation = Orientation::upright);
 
-// Strokes on a background that becomes `unmarked`. That is whatever is transparent; else white, if
-// it covers most of the image; else black; else index 0. Grey values and indices are the labels,
-// less one if the background's is lower. Other colours are numbered by rising blue, green and red.
-[[nodiscard]] LabelMap read_scribbles(const std::filesystem::path& path);
+// Strokes of up to 32 labels on a background that becomes `unmarked`, as do the fringes of smoothed
+// strokes. It is what covers over half of the image; else what is transparent; else black; else
+// index 0. Grey values and indices are the labels, less one if the background's is lower. Other
+// colours are numbered by rising blue, green and red.
+[[nodiscard]] LabelMap read_scribbles(const std::filesystem::path& path,
+                                      Orientation orientation = Orientation::upright);
 
 // The files of a folder whose extensions are those of images, sorted. Hidden ones are left out.
 [[nodiscard]] std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder);

@@ -40,7 +40,8 @@ struct Segmentation {
                                        const InteractiveOptions& options = {});
 
 // The scribbles hold a label or `unmarked` at each pixel, and at least two different labels. With
-// just two, the higher is the object, and each of its regions holds a stroke.
+// just two, the one that gets most of the image's border is the background, and each region of the
+// other holds a stroke.
 [[nodiscard]] Segmentation segment_scribbles(const ImageView& image, const LabelMap& scribbles,
                                              const InteractiveOptions& options = {});
 

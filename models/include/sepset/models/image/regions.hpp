@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sepset/graph/grid.hpp"
+#include "sepset/models/image/image_file.hpp"
 
 namespace sepset {
 
@@ -24,7 +25,8 @@ struct Regions {
 // From a one-channel map of any whole numbers. Its regions need not be connected.
 [[nodiscard]] Regions regions_of(const ImageView& map);
 // From a label map, or from a .npy array of shape (height, width), for an image of that shape.
-[[nodiscard]] Regions read_regions(const std::filesystem::path& path, const GridShape& shape);
+[[nodiscard]] Regions read_regions(const std::filesystem::path& path, const GridShape& shape,
+                                   Orientation orientation = Orientation::upright);
 // Squares or cubes, cut short at the far borders.
 [[nodiscard]] Regions square_regions(const GridShape& shape, std::size_t side);
 // The parts of each region that hang together by the faces of their pixels.
