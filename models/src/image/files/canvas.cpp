@@ -18,6 +18,15 @@ Colour colour_at(const Raster& raster, std::size_t pixel) {
   return colour;
 }
 
+// Whether the pixel is the same as the one before it.
+bool repeats(const Raster& raster, std::size_t pixel) {
+  const std::size_t size = raster.pixel_bytes();
+  for (std::size_t k = pixel * size; k < (pixel + 1) * size; ++k) {
+    if (raster.bytes[k] != raster.bytes[k - size]) return false;
+  }
+  return true;
+}
+
 std::vector<std::uint8_t> alphas_of(const Raster& raster) {
   std::vector<std::uint8_t> alphas(raster.pixels(), 255);
   for (std::size_t p = 0; p < alphas.size(); ++p) {
@@ -49,26 +58,26 @@ Canvas::Canvas(const Raster& raster)
     }
   }
 
+  // Nearly all of a layer is long runs, so each is looked up once.
   std::map<State, Paint> found;
-  Paint* last = nullptr;
-  for (std::size_t p = 0; p < paint_at.size(); ++p) {
+  for (std::size_t p = 0, end = 0; p < paint_at.size(); p = end) {
+    end = p + 1;
     if (paint_at[p] == unmarked) continue;
+    while (end < paint_at.size() && paint_at[end] != unmarked && repeats(raster, end)) ++end;
     const Colour colour = colour_at(raster, p);
     const State value =
         by_colour ? colour[0] | colour[1] << 8U | colour[2] << 16U : raster.sample(p, 0);
-    if (last == nullptr || last->value != value)
-      last = &found.try_emplace(value, Paint{value, colour}).first->second;
-    ++last->size;
-    paint_at[p] = value;
+    found.try_emplace(value, Paint{value, colour}).first->second.size += end - p;
+    std::fill_n(&paint_at[p], end - p, value);
   }
   for (const auto& entry : found) paints.push_back(entry.second);
-  for (std::uint32_t& paint : paint_at) {
-    paint =
-        paint == unmarked
-            ? clear
-            : std::lower_bound(paints.begin() + 1, paints.end(), paint,
-                               [](const Paint& one, State value) { return one.value < value; }) -
-                  paints.begin();
+  for (auto first = paint_at.begin(); first != paint_at.end();) {
+    const State value = *first;
+    const auto last = std::find_if(first, paint_at.end(), [=](State v) { return v != value; });
+    const auto paint =
+        std::ranges::lower_bound(paints.begin() + 1, paints.end(), value, {}, &Paint::value);
+    std::fill(first, last, value == unmarked ? clear : paint - paints.begin());
+    first = last;
   }
   paints[clear].size = std::ranges::count(paint_at, clear);
 }
