@@ -8,6 +8,8 @@ set_target_properties(sepset_cli PROPERTIES OUTPUT_NAME sepset)
 target_compile_definitions(sepset_cli PRIVATE SEPSET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sepset_cli PRIVATE sepset::sepset CLI11::CLI11 fmt::fmt
                                          nlohmann_json::nlohmann_json)
+# GCC 12 raises this falsely wherever CLI11 joins strings.
+target_compile_options(sepset_cli PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # Highway's run-time library is then loaded only by builds that use its assertions.
 target_link_options(sepset_cli PRIVATE LINKER:--as-needed)
 install(TARGETS sepset_cli)

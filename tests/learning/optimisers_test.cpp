@@ -25,14 +25,16 @@ std::unique_ptr<Problem> make_problem(const std::string& model, const Recipe& re
       starts, data.labelling);
 }
 
-// Passes everything on, but for two faults that a test can choose.
+// Passes everything on, but for a fault that a test can choose.
 class Altered final : public Problem {
  public:
-  enum class Fault { no_derivative, uphill_gradient };
+  enum class Fault { no_derivative, uphill_gradient, unpadded };
 
   Altered(const Problem& inner, Fault fault) : inner_(&inner), fault_(fault) {}
 
-  [[nodiscard]] std::size_t num_weights() const override { return inner_->num_weights(); }
+  [[nodiscard]] std::size_t num_weights() const override {
+    return inner_->num_weights() - (fault_ == Fault::unpadded ? 1 : 0);
+  }
   [[nodiscard]] std::size_t num_examples() const override { return inner_->num_examples(); }
   [[nodiscard]] std::size_t num_potentials(std::size_t e) const override {
     return inner_->num_potentials(e);
@@ -165,6 +167,11 @@ TEST_CASE("A failed line search is reported, and the start is kept", "[optimiser
   CAPTURE(name_of(algorithm));
   CHECK(result.stop_reason == StopReason::no_progress);
   CHECK(max_abs_difference(result.weights, Buffer<double>(uphill.num_weights(), 0)) < 1e-12);
+}
+
+TEST_CASE("Weights that do not fill whole vectors are refused", "[optimisers]") {
+  const ChainData data({});
+  CHECK_THROWS_WITH(fit(Altered(data.problem, Altered::Fault::unpadded)), Says("whole vectors"));
 }
 
 TEST_CASE("Every optimiser stops when told to, and says why", "[optimisers]") {

@@ -4,6 +4,7 @@
 
 #include "image/training_flags.hpp"
 #include "models/commands.hpp"
+#include "models/reading_options.hpp"
 #include "sepset/learning/graph/training.hpp"
 
 namespace sepset::cli {
@@ -224,11 +225,7 @@ void describe(CLI::App& command, Common& common) {
                                         "The data's format (default: by file name)")
       ->check(CLI::IsMember(formats, CLI::ignore_case))
       ->type_name("");
-  command.add_option("--encoding", common.read.encoding, "The data's encoding (default: UTF-8)");
-  command.add_option("--label-column", common.read.label_column,
-                     "Its number from 0, or its name (default: the last, or UPOS)");
-  command.add_option("--second-label-column", common.read.second_label_column,
-                     "The same for factorial's other label (default: the one before, or XPOS)");
+  add_column_options(command, common.read);
   add_run_options(command, common.read.threads, common.quiet, common.json);
   command.parse_complete_callback([&] {
     for (const CLI::Option* option : command.parse_order()) {

@@ -7,6 +7,7 @@
 
 #include "optimisers/optimisers.hpp"
 #include "sepset/graph/support/error.hpp"
+#include "sepset/graph/support/simd.hpp"
 
 namespace sepset {
 namespace {
@@ -112,6 +113,10 @@ void require_start(const Problem& problem, std::span<const double> start) {
 FitResult fit(const Problem& problem, const FitOptions& options, std::span<const double> start) {
   options.check();
   require_start(problem, start);
+  if (const std::size_t size = problem.num_weights(); size != padded(size)) {
+    throw Error(fmt::format("a problem's weights must fill whole vectors: it has {}, and needs {}.",
+                            size, padded(size)));
+  }
   require_suitable(problem, options.algorithm);
   const ThreadPool pool(options.threads);
   const FitContext context{problem, options, pool};
