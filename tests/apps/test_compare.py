@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 from pathlib import Path
 
 import pytest
@@ -80,7 +81,8 @@ def test_cross_validation_scores_each_sentence_by_a_model_of_the_others(sepset, 
         sepset(f"train rest.txt -o m --threads 1 --model {model}")
         scores = sepset.json("eval m fold.txt")
         right += scores["accuracy"] * scores["tokens"]
-    command = f"compare all.txt --folds 2 --models {model} --l2 0.1 --smoothing 0.1"
+    setting = "l2" if model == "crf" else "smoothing"
+    command = f"compare all.txt --folds 2 --models {model} --{setting} 0.1"
     (row,) = sepset.json(command)["rows"]
     assert row["accuracy"] == pytest.approx(right / sum(s.count("\n") + 1 for s in sentences))
 
@@ -91,6 +93,25 @@ def test_only_the_times_depend_on_the_threads(sepset):
     assert one == three
     assert [row["training_share"] for row in one] == [1, 1, 0.5, 0.5, 0.25, 0.25]
     assert one[4]["accuracy"] < one[0]["accuracy"]
+
+
+def test_learning_curves_are_printed_and_drawn(sepset):
+    command = "compare train.txt test.txt --models hmm --charts charts"
+    assert "With less training data" in sepset(f"{command} --learning-curves")
+    charts = len(list(Path("charts").iterdir()))
+    sepset(command)
+    assert len(list(Path("charts").iterdir())) == charts - 1
+
+
+def test_the_words_may_follow_the_label(sepset):
+    Path("swapped.txt").write_text(
+        re.sub(r"(\S+)[ \t]+(\S+)", r"\2\t\1", Path("train.txt").read_text())
+    )
+    rows = [
+        without_times(sepset.json(f"compare {data} --models hmm")["rows"])[0]
+        for data in ("train.txt", "swapped.txt --label-column 0")
+    ]
+    assert rows[0]["unknown_accuracy"] == rows[1]["unknown_accuracy"]
 
 
 def test_listed_variants_join_in_and_a_failure_is_a_row(sepset):
@@ -121,6 +142,8 @@ def test_the_csv_has_the_rows_and_the_settings(sepset):
         ("--models crf,svm", '"svm" is not one of'),
         ("--models crf,crf", "two models are named"),
         ("--structures tree", "needs the HEAD field"),
+        ("--models hmm --l2 1", "--l2 applies to none"),
+        ("--csv out --report ./out", "the same file"),
         ("--folds 61", "no more than the 60 sequences"),
         ("--report train.txt", "would be lost"),
         ("--report missing/page.html", "missing/page.html"),

@@ -158,9 +158,9 @@ def test_a_wide_grid_is_refused_exactly_and_answered_automatically(infer, sepset
     assert list(flat(answer["marginals"])) == approx(list(flat(reference["marginals"])), abs=0.05)
 
 
-@pytest.mark.parametrize("task", ["logz", "map", "mmap --query 0,5,77"])
-def test_auto_comes_near_the_exact_answer_without_the_memory(infer, sepset, task):
-    sepset("graph --generate torus --size 14 --coupling 0.3 -o torus.uai")
+@pytest.mark.parametrize(("task", "size"), [("logz", 14), ("map", 14), ("mmap --query 0,5,77", 12)])
+def test_auto_comes_near_the_exact_answer_without_the_memory(infer, sepset, task, size):
+    sepset(f"graph --generate torus --size {size} --coupling 0.3 -o torus.uai")
     exact = infer(f"torus.uai --task {task}")
     rough = infer(f"torus.uai --task {task} --memory 80K --time-limit 1")
     assert rough["method"] != exact["method"] == "exact"

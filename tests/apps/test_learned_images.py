@@ -138,6 +138,7 @@ def test_a_mask_of_0_and_255_needs_another_void(sepset):
         Image.fromarray(255 * (read(path) == 2).astype(np.uint8)).save(path)
     assert "--void" in sepset.error("train train -o m --crf none")
     sepset("train train -o m --void 128")
+    assert sepset.json("eval m train") == sepset.json("eval m train --void 128")
     sepset("segment test/images/10.png -o out.png --model m")
     assert np.mean(read("out.png") == 255 * (scene(10)[1] == 2)) > 0.98
 
@@ -145,6 +146,7 @@ def test_a_mask_of_0_and_255_needs_another_void(sepset):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("train train -o classes.txt", "would be lost"),
         ("train train -o m --l1 1", "--l1 does not apply to images"),
         ("train train -o m --region-size 5", "is for --crf grid or superpixel"),
         ("train train -o m --cell 6", "multiple of 4"),

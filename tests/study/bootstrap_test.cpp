@@ -47,6 +47,14 @@ TEST_CASE("Intervals cover the truth 95 times in 100", "[bootstrap]") {
   CHECK(std::abs(differences - 0.95) < 0.025);
 }
 
+TEST_CASE("A perfect score has Clopper and Pearson's interval", "[bootstrap]") {
+  const Shares right(20, {1, 1});
+  const Shares wrong(20, {0, 1});
+  const Bootstrap bootstrap({right, wrong}, 100, 0, ThreadPool(1));
+  CHECK(std::abs(bootstrap.estimate(0).low - 0.8316) < 1e-4);
+  CHECK(std::abs(bootstrap.estimate(1).high - 0.1684) < 1e-4);
+}
+
 TEST_CASE("The paired test is the sign test where each sentence is right or wrong", "[bootstrap]") {
   // 10 wins and 2 losses: p = 2 (1 + 12 + 66) / 2^12.
   Shares first(30, {1, 1});

@@ -37,7 +37,7 @@ TEST_CASE("Users' text stays text on a page, in a chart and in a spreadsheet", "
 TEST_CASE("Rows need not have the same keys, and JSON has no NaN", "[report]") {
   const Report report{.settings = {{"a", "unused"}},
                       .rows = {{{"a", 1}}, {{"b", std::nan("")}, {"c", true}}}};
-  CHECK(to_csv(report) == "a,b,c\n1,,\n,nan,true\n");
+  CHECK(to_csv(report) == "a,b,c\n1,,\n,,true\n");
   CHECK(has(to_json(report), R"("rows":[{"a":1},{"b":null,"c":true}])"));
 }
 

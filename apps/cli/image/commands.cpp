@@ -126,6 +126,7 @@ void run_on_images(const Train& train, const Common& common) {
   Progress progress(common.quiet);
   ImageTrainingOptions options = options_of(train, common);
   const ImageExamples examples = open_image_folder(train.data, train.folder);
+  for (const std::filesystem::path& file : examples.files) protect_inputs(train.output, {file});
   OutputFile output(train.output);
   options.on_progress = [&](std::string_view stage, std::size_t steps) {
     progress.show_status(stage == "reading"
@@ -157,7 +158,8 @@ void run_on_images(const Eval& eval, const Common& common) {
   FolderOptions folder = eval.folder;
   std::vector<std::string>& classifiers = folder.classifiers.emplace();
   for (const ScoreSource& source : model.classifier.sources) classifiers.push_back(source.name);
-  const ImageExamples examples = open_image_folder(eval.data, folder);
+  ImageExamples examples = open_image_folder(eval.data, folder);
+  if (!folder.void_label) examples.void_label = model.void_label;
   const PixelScores scores =
       evaluate_image_model(model, examples, {.threads = common.read.threads});
   if (common.json) return print(as_json(scores, model, examples.size));

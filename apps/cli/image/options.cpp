@@ -145,7 +145,9 @@ void add_region_options(CLI::App& command, Segment& segment) {
 
 void describe_folder(CLI::App& command, FolderOptions& folder) {
   command.option_defaults()->group("Images");
-  command.add_option("--void", folder.void_label, "The label to leave out (default: 255)")
+  command
+      .add_option("--void", folder.void_label,
+                  "The label to leave out (default: 255, or the model's)")
       ->check(at_least(0));
   add_reading_options(command, folder.scores, folder.orientation);
 }

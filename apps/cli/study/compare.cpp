@@ -39,6 +39,17 @@ std::vector<Contender> contenders_of(const Compare& compare) {
                           ? !compare.smoothing
                           : !compare.l2 || contender.options.learns_from_mistakes();
   }
+  const auto require_user = [&](bool is_given, const std::string& flag, bool counts) {
+    const auto reads_it = [&](const Contender& contender) {
+      return is_generative(contender.options.model) == counts &&
+             !contender.options.learns_from_mistakes();
+    };
+    if (is_given && std::ranges::none_of(contenders, reads_it))
+      throw Error(flag + " applies to none of these models.");
+  };
+  require_user(compare.l1 != 0, "--l1", false);
+  require_user(compare.l2.has_value(), "--l2", false);
+  require_user(compare.smoothing.has_value(), "--smoothing", true);
   return contenders;
 }
 
@@ -56,7 +67,6 @@ void run(const Compare& compare, const Presentation& presentation) {
   present(presentation, inputs, [&](const StudyRun& study) {
     Report report = compare_models(compare.training, test, read, options, study);
     if (!compare.template_file.empty()) report.settings.set("template", compare.template_file);
-    if (compare.l1 > 0) report.settings.set("l1", compare.l1);
     return report;
   });
 }

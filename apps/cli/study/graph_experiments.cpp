@@ -60,7 +60,9 @@ void run(const OwnStudy& own, const Presentation& presentation) {
   study.version = SEPSET_VERSION;
   if (!own.no_journal && std::filesystem::is_regular_file(own.file))
     study.journal = own.file + ".journal";
-  present(presentation, study.files, [&](const StudyRun& how) {
+  std::vector<std::string> inputs = study.files;
+  inputs.push_back(study.journal.string());
+  present(presentation, inputs, [&](const StudyRun& how) {
     if (own.fresh && !study.journal.empty()) std::filesystem::remove(study.journal);
     return run_study(study, how);
   });

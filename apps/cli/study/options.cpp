@@ -28,8 +28,10 @@ void describe(CLI::App& command, Compare& compare) {
   };
   ComparisonOptions& options = compare.options;
   add_count("--folds", options.folds, "Of the cross-validation")->excludes(test);
-  command.add_flag("--learning-curves{5}", options.curve_points,
-                   "Also train on a half, a quarter, and so on; =N halves N times");
+  command
+      .add_flag("--learning-curves{5}", options.curve_points,
+                "Also train on a half, a quarter, and so on; =N halves N times")
+      ->check(at_least(1));
   add_count("--resamples", options.resamples, "For the intervals");
   add_count("--disagreements", options.disagreements, "How many sentences the report shows");
   add_reading_options(command, compare.read);

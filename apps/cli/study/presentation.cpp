@@ -66,6 +66,13 @@ std::string as_text(const Report& report) {
   return text;
 }
 
+// Also if neither exists yet.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  return !a.empty() && !b.empty() &&
+         weakly_canonical(absolute(a), ignored) == weakly_canonical(absolute(b), ignored);
+}
+
 void write_whole(OutputFile& file, std::string_view text) {
   file.write(text);
   file.commit();
@@ -73,11 +80,15 @@ void write_whole(OutputFile& file, std::string_view text) {
 
 void write_charts(const Report& report, const std::filesystem::path& folder) {
   int count = 0;
+  const auto next_file = [&] { return folder / fmt::format("chart-{}.svg", ++count); };
   for (const Report::Part& part : report.parts) {
     if (const auto* chart = std::get_if<Chart>(&part)) {
-      OutputFile file(folder / fmt::format("chart-{}.svg", ++count));
+      OutputFile file(next_file());
       write_whole(file, to_svg(*chart));
     }
+  }
+  while (std::filesystem::remove(next_file())) {
+    // An earlier run had more charts.
   }
 }
 
@@ -87,11 +98,19 @@ void present(const Presentation& presentation, const std::vector<std::string>& i
              const std::function<Report(const StudyRun&)>& study) {
   const auto open = [&](const std::string& path, std::optional<OutputFile>& file) {
     if (path.empty()) return;
-    for (const std::string& input : inputs) protect_inputs(path, {input});
+    for (const std::string& input : inputs) {
+      protect_inputs(path, {input});
+      if (path != "-" && is_same_file(path, input))
+        throw Error(path + ": the run needs this file. Name another output.");
+    }
     file.emplace(path);
   };
-  if (!presentation.csv.empty() && presentation.csv == presentation.report)
+  if (is_same_file(presentation.csv, presentation.report))
     throw Error("--csv and --report name the same file.");
+  const bool takes_output =
+      is_standard_output(presentation.csv) || is_standard_output(presentation.report);
+  if (takes_output && presentation.json)
+    throw Error("--json needs standard output, so --csv and --report must name files.");
   std::optional<OutputFile> page;
   std::optional<OutputFile> csv;
   open(presentation.report, page);
@@ -111,8 +130,7 @@ void present(const Presentation& presentation, const std::vector<std::string>& i
   if (page) write_whole(*page, to_html(report));
   if (csv) write_whole(*csv, to_csv(report));
   if (!presentation.charts.empty()) write_charts(report, presentation.charts);
-  if (is_standard_output(presentation.csv) || is_standard_output(presentation.report)) return;
-  print(presentation.json ? to_json(report) : as_text(report));
+  if (!takes_output) print(presentation.json ? to_json(report) : as_text(report));
 }
 
 }  // namespace sepset::cli

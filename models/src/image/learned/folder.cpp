@@ -154,11 +154,14 @@ ImageExamples open_image_folder(const fs::path& folder, const FolderOptions& opt
     files->push_back({image, labels.at(stem)});
     for (const std::string& classifier : examples.classifiers)
       files->back().scores.push_back(scores_beside(image, classifier));
+    examples.files.insert(examples.files.end(), {image, labels.at(stem)});
+    std::ranges::copy(files->back().scores, std::back_inserter(examples.files));
   }
   examples.load = [files, options](std::size_t index) { return load((*files)[index], options); };
 
   for (const fs::path& path : {folder / "classes.txt", folder / ".." / "classes.txt"}) {
-    if (examples.classes.empty() && is_present(path)) examples.classes = read_classes(path);
+    if (examples.classes.empty() && is_present(path))
+      examples.classes = read_classes(examples.files.emplace_back(path));
   }
   examples.void_label = options.void_label.value_or(examples.classes.size() > 255 ? 65535 : 255);
   examples.palette = read_label_map(files->front().labels).palette;

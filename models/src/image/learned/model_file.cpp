@@ -52,6 +52,7 @@ void save_image_model(const ImageModel& model, OutputFile& file) {
   writer.array(model.regions.weights.starts());
   writer.array(model.regions.weights.columns());
   writer.array(model.regions.weights.values());
+  writer.number(std::bit_cast<std::uint64_t>(model.void_label));
   writer.finish();
 }
 
@@ -90,6 +91,7 @@ ImageModel load_image_model(const std::filesystem::path& path) {
   auto starts = reader.array<std::uint32_t>();
   auto columns = reader.array<std::uint16_t>();
   auto values = reader.array<float>();
+  model.void_label = std::bit_cast<double>(reader.number());
   reader.finish();
 
   try {

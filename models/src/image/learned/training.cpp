@@ -144,6 +144,7 @@ class Trainer {
     model_.classes = examples_.classes;
     while (model_.classes.size() < totals.size())
       model_.classes.push_back(std::to_string(model_.classes.size()));
+    model_.void_label = examples_.void_label;
     model_.palette = examples_.palette;
     model_.palette.resize(std::min(model_.palette.size(), totals.size()));
   }

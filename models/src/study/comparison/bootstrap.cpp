@@ -91,7 +91,14 @@ std::vector<double> Bootstrap::influences(std::size_t score) const {
 }
 
 Estimate Bootstrap::estimate(std::size_t score) const {
-  return interval(score_of(scores_.at(score)), replicates_[score], influences(score));
+  const std::span<const Share> shares = scores_.at(score);
+  const double value = score_of(shares);
+  if (value != 0 && value != 1) return interval(value, replicates_[score], influences(score));
+  // All resamples then agree. But so many sentences may all miss what happens in this share of
+  // them.
+  const auto sentences = std::ranges::count_if(shares, [](Share s) { return s.possible > 0; });
+  const double unseen = 1 - std::pow(0.025, 1.0 / static_cast<double>(sentences));
+  return value == 0 ? Estimate{0, 0, unseen} : Estimate{1, 1 - unseen, 1};
 }
 
 Estimate Bootstrap::difference(std::size_t score, std::size_t subtracted) const {

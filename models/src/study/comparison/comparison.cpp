@@ -3,6 +3,7 @@
 #include <list>
 
 #include "comparison/contest.hpp"
+#include "read_settings.hpp"
 #include "sepset/graph/support/strings.hpp"
 #include "sepset/models/sequence/label_sets.hpp"
 
@@ -139,8 +140,14 @@ Report compare_models(const std::filesystem::path& training,
   check(options);
   Readings readings(training, test, read);
   std::vector<ContestData> data;
-  for (const Contender& contender : options.contenders)
-    data.push_back(readings.data_for(contender.options));
+  for (const Contender& contender : options.contenders) {
+    try {
+      data.push_back(readings.data_for(contender.options));
+    } catch (const InputError& error) {
+      if (data.empty()) throw;
+      throw Error(fmt::format("for {}: {}", contender.name, error.what()));
+    }
+  }
   Report report = compare(data, options, run);
   const std::string name = training.filename().string();
   report.title =
@@ -148,7 +155,7 @@ Report compare_models(const std::filesystem::path& training,
            : fmt::format("Models cross-validated on {}", name);
   report.settings.set("training", training.string());
   if (test) report.settings.set("test", test->string());
-  if (!read.label_column.empty()) report.settings.set("label_column", read.label_column);
+  report.settings.update(settings_of(read));
   return report;
 }
 

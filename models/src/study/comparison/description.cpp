@@ -76,6 +76,11 @@ class Description {
         "training_seconds", Marks::points));
     if (options_.curve_points > 0) {
       report_.parts.emplace_back(
+          ResultTable{"With less training data",
+                      "With 95 % intervals.",
+                      {{"training_tokens", "Tokens"}, {"model", "Model"}, column_of(decider_)},
+                      curves_});
+      report_.parts.emplace_back(
           curve_chart({.title = "Learning curves",
                        .caption = "Each keeps the regularisation chosen for all the data.",
                        .x = {"Training tokens", true}},
@@ -113,6 +118,7 @@ class Description {
         set_estimate(row, column_of(static_cast<Measure>(m)).key, estimate);
     }
     if (!outcome.regulariser.empty()) row.set(outcome.regulariser, outcome.regularisation);
+    if (outcome.regulariser == "l2") row.set("l1", options_.contenders[c].options.fit.l1);
     return row.update(
         {{"calibration_error", calibration_error(trial.answers.calibration)},
          {"tuned", options_.contenders[c].tuned},

@@ -50,7 +50,7 @@ std::vector<LabelledSentence> find_disagreements(const Corpus& scored,
   std::ranges::stable_sort(excerpts, std::greater(), &Excerpt::interest);
   excerpts.resize(std::min(excerpts.size(), options.disagreements));
 
-  const bool has_words = !scored.columns.empty() && !scored.columns[0].empty();
+  const Column* const words = words_of(scored);
   std::vector<LabelledSentence> sentences;
   for (const auto& [s, first, end, interest] : excerpts) {
     LabelledSentence& sentence = sentences.emplace_back();
@@ -58,8 +58,8 @@ std::vector<LabelledSentence> find_disagreements(const Corpus& scored,
     if (!interest.first)
       sentence.title += fmt::format(", from token {}", first - scored.starts[s] + 1);
     for (std::size_t t = first; t < end; ++t) {
-      sentence.tokens.push_back(has_words ? std::string(scored.columns[0][t])
-                                          : std::to_string(t - scored.starts[s] + 1));
+      sentence.tokens.push_back(words != nullptr ? std::string((*words)[t])
+                                                 : std::to_string(t - scored.starts[s] + 1));
     }
     for (const auto& [name, labels] : labellings) {
       auto& labelling = sentence.labellings.emplace_back(LabelledSentence::Labelling{name});

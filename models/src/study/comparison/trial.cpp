@@ -15,9 +15,9 @@ constexpr double least_probability = 1e-9;
 // For each token of the test data; none if there is no column of words.
 std::vector<bool> find_unknown_words(const Split& split) {
   std::vector<bool> is_unknown(split.test.num_tokens());
-  if (split.test.columns.empty() || split.training.columns.empty()) return is_unknown;
-  const Column& known = split.training.columns[0];
-  const Column& words = split.test.columns[0];
+  if (words_of(split.training) == nullptr || words_of(split.test) == nullptr) return is_unknown;
+  const Column& known = *words_of(split.training);
+  const Column& words = *words_of(split.test);
   std::vector<bool> occurs(known.values.size());
   for (const auto id : known.ids) occurs[id] = true;
   for (std::size_t t = 0; t < words.ids.size(); ++t) {
@@ -83,6 +83,11 @@ void score_probabilities(const SequenceModel& model, const Corpus& test,
 }
 
 }  // namespace
+
+const Column* words_of(const Corpus& corpus) {
+  const auto found = std::ranges::find_if_not(corpus.columns, &Column::empty);
+  return found == corpus.columns.end() ? nullptr : &*found;
+}
 
 void Answers::prepare(const Corpus& test) {
   labels = {test.labels.values};

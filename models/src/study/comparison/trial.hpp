@@ -40,6 +40,9 @@ struct Answers {
   void prepare(const Corpus& test);
 };
 
+// The first column that was read, or null.
+[[nodiscard]] const Column* words_of(const Corpus& corpus);
+
 struct Split {
   const Corpus& training;
   const Corpus& test;

@@ -105,7 +105,8 @@ std::vector<Record> over_seeds(const std::vector<Record>& rows,
   with_seed.emplace_back("seed");
   std::vector<Record> means =
       summarise(summarise(rows, with_seed, measures, average), groups, measures, average);
-  for (const std::string& key : measures) limit_intervals(means, key, unlimited);
+  for (const std::string& key : measures)
+    limit_intervals(means, key, key.ends_with("marginal_error") ? 1 : unlimited);
   return means;
 }
 
@@ -114,7 +115,24 @@ void add_tables(const GraphStudy& study, Report& report) {
                     "Means over the runs that have a value, with 95 % intervals over the seeds. "
                     "The width is that of the best elimination order found, and bounds the "
                     "treewidth from above.",
-                    {{"graph", "Graph"}, {"width", "Width"}, {"name", "Method"}}};
+                    {{"graph", "Graph"}}};
+  // Settings that vary get rows of their own, for as long as the table stays readable.
+  constexpr std::size_t most_rows = 60;
+  std::vector<std::string> groups = {"graph", "name"};
+  std::size_t size = summarise(report.rows, groups, {}).size();
+  for (const std::string key : {"size", "columns", "degree", "probability", "potentials", "states",
+                                "interaction", "coupling", "field", "evidence"}) {
+    groups.push_back(key);
+    const std::size_t larger = summarise(report.rows, groups, {}).size();
+    if (larger > size && larger <= most_rows) {
+      size = larger;
+      table.columns.push_back({key, key});
+      continue;
+    }
+    if (larger > size) table.title += ", pooled over " + key;
+    groups.pop_back();
+  }
+  table.columns.insert(table.columns.end(), {{"width", "Width"}, {"name", "Method"}});
   std::vector<std::string> errors;
   for (const Measure& error : errors_of(study.task)) {
     errors.push_back(error.key);
@@ -127,8 +145,8 @@ void add_tables(const GraphStudy& study, Report& report) {
   std::vector<Record> rows = report.rows;
   for (Record& row : rows) row.set("ok", row["status"] == "ok");
   const std::vector<std::string> plain = {"width", "converged", "ok", "seconds"};
-  const std::vector<Record> means = summarise(rows, {"graph", "name"}, plain);
-  table.rows = over_seeds(rows, {"graph", "name"}, errors);
+  const std::vector<Record> means = summarise(rows, groups, plain);
+  table.rows = over_seeds(rows, groups, errors);
   for (std::size_t k = 0; k < means.size(); ++k) {
     table.rows[k].update(with_keys(means[k], plain));
     for (const std::string& key : errors) {

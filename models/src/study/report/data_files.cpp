@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "sepset/graph/support/csv.hpp"
@@ -39,7 +40,9 @@ std::string to_csv(const Report& report) {
   for (const Record& row : report.rows) {
     for (std::size_t k = 0; k < keys.size(); ++k) {
       const Value& value = (k < own ? row : report.settings)[keys[k]];
-      cells[k] = value.is_text() ? csv_cell(value.text()) : value.text();
+      cells[k] = value.is_text()              ? csv_cell(value.text())
+                 : std::isnan(value.number()) ? ""
+                                              : value.text();
     }
     text += fmt::format("{}\n", fmt::join(cells, ","));
   }

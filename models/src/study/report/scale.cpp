@@ -11,10 +11,12 @@ namespace {
 
 constexpr double slack = 1e-9;  // So that rounding loses no tick at the very end of an axis.
 
-std::string power_of_ten(int exponent) {
-  if (exponent >= -3 && exponent <= 4) return fmt::format("{:g}", std::pow(10, exponent));
+std::string power_of_ten(int exponent, int multiple) {
+  if (exponent >= -3 && exponent <= 4)
+    return fmt::format("{:g}", multiple * std::pow(10, exponent));
   constexpr std::array raised = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
-  std::string label = exponent < 0 ? "10⁻" : "10";
+  std::string label = multiple == 1 ? "10" : fmt::format("{}×10", multiple);
+  if (exponent < 0) label += "⁻";
   for (const char digit : std::to_string(std::abs(exponent))) label += raised[digit - '0'];
   return label;
 }
@@ -79,8 +81,7 @@ void Scale::find_logarithmic_ticks(int wanted) {
       const double value = multiple * std::pow(10, exponent);
       const bool is_wanted = multiple == 1 ? exponent % every == 0 : high_ - low_ < 2.2;
       if (!is_wanted || std::abs(fraction(value) - 0.5) > 0.5 + slack) continue;
-      ticks_.push_back(
-          {value, multiple == 1 ? power_of_ten(exponent) : fmt::format("{:g}", value)});
+      ticks_.push_back({value, power_of_ten(exponent, multiple)});
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobs.hpp"
+#include "read_settings.hpp"
 #include "sepset/learning/adapted_problems.hpp"
 #include "sepset/models/sequence/label_sets.hpp"
 #include "sepset/models/study/sequence_experiments.hpp"
@@ -150,7 +151,8 @@ Report optimisers_experiment(const OptimisersOptions& options, const StudyRun& r
     std::ranges::move(race.trace(options.algorithms[k]), std::back_inserter(report.rows));
   }
   for (const Record& row : report.rows) optimum = std::min(optimum, row["objective"].number());
-  for (Record& row : report.rows) row.set("distance", row["objective"].number() / optimum - 1);
+  for (Record& row : report.rows)
+    row.set("distance", (row["objective"].number() - optimum) / std::max(optimum, 1.0));
 
   report.settings = {{"data", options.data.empty() ? "generated" : options.data.string()},
 
@@ -162,6 +164,7 @@ Report optimisers_experiment(const OptimisersOptions& options, const StudyRun& r
                      {"seed", run.seed}};
   if (!options.template_file.empty())
     report.settings.set("template", options.template_file.string());
+  report.settings.update(settings_of(options.read));
   constexpr double near = 1e-3;
   const std::vector<Record> ends = standings(report.rows, near);
   const Axis distance{"Objective above the optimum, relatively", true, options.tolerance / 10};

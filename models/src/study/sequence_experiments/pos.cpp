@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "read_settings.hpp"
 #include "sepset/models/sequence/folds.hpp"
 #include "sepset/models/sequence/label_sets.hpp"
 #include "sepset/models/study/comparison.hpp"
@@ -90,8 +91,7 @@ Report pos_experiment(const PosOptions& options, const StudyRun& run) {
   report.settings.update(
       {{"training", options.training.string()}, {"tolerance", options.tolerance}});
   if (!options.test.empty()) report.settings.set("test", options.test.string());
-  if (!options.read.label_column.empty())
-    report.settings.set("label_column", options.read.label_column);
+  report.settings.update(settings_of(options.read));
   return report;
 }
 

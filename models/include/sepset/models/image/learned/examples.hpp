@@ -23,8 +23,9 @@ struct ImageExamples {
   // It is called from several threads at once, and more than once for an image.
   std::function<LabelledImage(std::size_t)> load;
 
-  std::vector<std::string> classes;      // By default 0, 1... up to the highest label.
-  std::vector<std::string> classifiers;  // The names of the score maps; by default 1, 2...
+  std::vector<std::string> classes;          // By default 0, 1... up to the highest label.
+  std::vector<std::string> classifiers;      // The names of the score maps; by default 1, 2...
+  std::vector<std::filesystem::path> files;  // All that they are read from, if any.
   Palette palette;
   double void_label = 255;  // Such pixels are left out of training and scoring.
 };

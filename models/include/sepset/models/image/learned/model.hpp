@@ -92,8 +92,9 @@ struct ImageModel {
   static constexpr std::size_t max_classes = 1024;
 
   std::vector<std::string> classes;
-  Assignment learnt;  // The classes that had pixels. The weights' label k is class learnt[k].
-  Palette palette;    // Of the label files, if they had one.
+  Assignment learnt;        // The classes that had pixels. The weights' label k is class learnt[k].
+  Palette palette;          // Of the label files, if they had one.
+  double void_label = 255;  // That training left out.
   CueClassifier classifier;
   ImageCrf crf = ImageCrf::none;
   RegionCrfWeights regions;  // For grid and superpixel.
