@@ -68,10 +68,10 @@ void tune(const Corpus& training, TrainOptions& options) {
   double* const chosen = regulariser_of(options).value;
   if (chosen == nullptr || training.num_sequences() < 2) return;
   const HeldOut held_out(training);
-  TrainOptions rough = options;
-  rough.fit.tolerance = std::max(options.fit.tolerance, rough_tolerance);
   const auto score_at = [&](int step) {
-    *regulariser_of(rough).value = value_at(step);
+    *chosen = value_at(step);
+    TrainOptions rough = options;
+    rough.fit.tolerance = std::max(options.fit.tolerance, rough_tolerance);
     return held_out.score(rough);
   };
   const int start = static_cast<int>(
