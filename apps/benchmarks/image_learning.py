@@ -5,13 +5,12 @@
 Settings are to be chosen with --cross-validate, which reads only the training images.
 """
 
-import argparse
 import json
-import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from command_line import CommandLine, data_folder
 from machine import describe_machine
 from process import run
 
@@ -79,28 +78,12 @@ def row(crf: str, trials: list[Trial]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog=f"cases: {', '.join(CASES)}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="what to run (default: all)")
+    parser = CommandLine(__doc__, CASES)
     parser.add_argument(
         "--cross-validate", action="store_true", help=f"score {FOLDS} folds of the training images"
     )
-    parser.add_argument(
-        "--program",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "build/release/bin/sepset",
-        help="(default: build/release/bin/sepset)",
-    )
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        if name not in CASES:
-            parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
-    if not os.environ.get("SEPSET_DATA"):
-        parser.error("set SEPSET_DATA to the folder of data sets")
-    msrc = Path(os.environ["SEPSET_DATA"]).resolve() / "images/msrc"
+    arguments = parser.parse()
+    msrc = data_folder("images").resolve() / "msrc"
     scored = "folds of the training images" if arguments.cross_validate else "test images"
     print(f"MSRC, the {scored}, on {describe_machine()}.\n\n{HEADER}")
     with tempfile.TemporaryDirectory() as name:
@@ -108,7 +91,7 @@ def main() -> None:
         splits = [Split(msrc / "train", msrc / "test")]
         if arguments.cross_validate:
             splits = folds(msrc / "train", scratch)
-        for crf in arguments.cases or CASES:
+        for crf in arguments.cases:
             trials = [trial(arguments.program, crf, split, scratch / "model") for split in splits]
             print(row(crf, trials), flush=True)
 
