@@ -95,9 +95,13 @@ std::optional<std::uint32_t> find_background(const Canvas& canvas) {
                                largest->colour == Colour{static_cast<std::uint8_t>(largest->value),
                                                          static_cast<std::uint8_t>(largest->value),
                                                          static_cast<std::uint8_t>(largest->value)};
-  if (2 * largest->size > pixels && !is_label_number) return largest - paints.begin();
-  if (paints[Canvas::clear].size > 0) return Canvas::clear;
+  // So is a strong colour beside black, which is then what was left unpainted.
+  constexpr int palest_paint = 64;
   const auto black = std::ranges::find(paints.begin() + 1, paints.end(), Colour{}, &Paint::colour);
+  const auto [least, most] = std::ranges::minmax(largest->colour);
+  const bool is_filled = is_label_number || (black != paints.end() && most - least >= palest_paint);
+  if (2 * largest->size > pixels && !is_filled) return largest - paints.begin();
+  if (paints[Canvas::clear].size > 0) return Canvas::clear;
   if (black != paints.end()) return black - paints.begin();
   if (has_zero) return 1;
   return std::nullopt;
