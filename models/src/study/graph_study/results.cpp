@@ -91,13 +91,6 @@ void count_troubles(const GraphStudy& study, Report& report) {
 
 }  // namespace
 
-void limit_intervals(std::vector<Record>& means, const std::string& key, double highest) {
-  for (Record& mean : means) {
-    if (mean[key + "_low"].number() < 0) mean.set(key + "_low", 0.0);
-    if (mean[key + "_high"].number() > highest) mean.set(key + "_high", highest);
-  }
-}
-
 std::vector<Record> over_seeds(const std::vector<Record>& rows,
                                const std::vector<std::string>& groups,
                                const std::vector<std::string>& measures, Average average) {

@@ -23,9 +23,6 @@ struct Measure {
   return {{"marginal_error", "Error of the marginals", "total variation"}, log_z};
 }
 
-// Cuts the intervals of a measure to what it can be: from 0 to `highest`.
-void limit_intervals(std::vector<Record>& means, const std::string& key, double highest);
-
 // Runs with one seed are not independent, so they are averaged first, and the intervals are over
 // the seeds. Every measure is 0 or more, and so are its intervals.
 [[nodiscard]] std::vector<Record> over_seeds(const std::vector<Record>& rows,

@@ -68,6 +68,13 @@ std::vector<Record> summarise(const std::vector<Record>& rows,
   return summaries;
 }
 
+void limit_intervals(std::vector<Record>& means, const std::string& key, double highest) {
+  for (Record& mean : means) {
+    if (mean[key + "_low"].number() < 0) mean.set(key + "_low", 0.0);
+    if (mean[key + "_high"].number() > highest) mean.set(key + "_high", highest);
+  }
+}
+
 std::vector<Record> rows_with(const std::vector<Record>& rows, const Record& values) {
   std::vector<Record> found;
   std::ranges::copy_if(rows, std::back_inserter(found), [&](const Record& row) {

@@ -70,7 +70,7 @@ Report mixed_order_experiment(const MixedOrderOptions& options, const StudyRun& 
     return run_once(options, alphas[job / options.sources], job % options.sources, run);
   });
   std::vector<Record> means = summarise(report.rows, {"alpha", "model"}, {"error", "excess_error"});
-  for (Record& mean : means) mean.set("error_low", std::max(mean["error_low"].number(), 0.0));
+  limit_intervals(means, "error", 1);
   const std::string caption = "Means over the sources, with 95 % intervals.";
   const Axis order{"α, the weight of the second order"};
   report.parts = {

@@ -33,6 +33,9 @@ enum class Average {
                                             const std::vector<std::string>& measures,
                                             Average average = Average::mean);
 
+// Cuts the intervals of a measure to what it can be: from 0 to `highest`.
+void limit_intervals(std::vector<Record>& means, const std::string& key, double highest);
+
 // The rows that have all these values.
 [[nodiscard]] std::vector<Record> rows_with(const std::vector<Record>& rows, const Record& values);
 
